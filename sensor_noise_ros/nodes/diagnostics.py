@@ -58,6 +58,7 @@ class Diagnostics:
             "lost_overload": overload,
             "malformed": report.malformed,
             "unaccompanied": report.unaccompanied,
+            **report.counts,
             "processing_mean_ms": f"{sum(busy_ms) / len(busy_ms):.3f}",
             "processing_max_ms": f"{max(busy_ms):.3f}",
             **({"log_lines_lost": log.lost} if log else {}),

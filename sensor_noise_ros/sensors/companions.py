@@ -6,7 +6,7 @@ from collections.abc import Collection
 from sensor_noise_ros.errors import MalformedMessageError, SensorNoiseError, suggestion
 from sensor_noise_ros.messages import geometry
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.messages.header import plain_frame, stamp_of
+from sensor_noise_ros.messages.header import frame_of, plain_frame, stamp_of
 from sensor_noise_ros.models.frame_tree import FrameTree
 from sensor_noise_ros.models.timeline import RESET_NS, Tick
 from sensor_noise_ros.models.trajectory import Trajectory
@@ -29,7 +29,7 @@ class Companions:
 
     def __init__(self) -> None:
         self.trajectory = Trajectory()
-        self.vehicle_frame = ""
+        self.world_frame = self.vehicle_frame = ""
         self.frames = FrameTree()
         self._infos: deque[tuple[int, Message]] = deque(maxlen=_KEPT_INFOS)
         self._depths: deque[tuple[int, Message]] = deque(maxlen=_KEPT_DEPTHS)
@@ -53,6 +53,7 @@ class Companions:
         elif role == "odometry":
             self.trajectory.add(stamp_of(message), geometry.odometry_sample(message))
             self.vehicle_frame = plain_frame(message.child_frame_id)
+            self.world_frame = frame_of(message)
         elif role == "depth":
             self._depths.append((stamp_of(message), message))
         else:

@@ -33,6 +33,7 @@ class Moment(Generic[Settings]):
         camera_info: The CameraInfo to go out beside the message. A camera may replace it.
         left_out: The effects that this message goes without, and why.
         facts: What is true of this message but has no field in it, such as a bias.
+        counts: Its `points_in`, `points_lost` and `points_invented`, which the report adds up.
     """
 
     configuration: Configuration
@@ -47,6 +48,7 @@ class Moment(Generic[Settings]):
     camera_info: Message | None = None
     left_out: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    counts: dict[str, int] = field(default_factory=dict)
 
     def cannot(self, effect: str, reason: str, *keys: str) -> None:
         """Leave an effect out, unless the user set one of its parameters: that is an error."""

@@ -30,6 +30,16 @@ class Sensor(Generic[Settings]):
     def restart(self) -> None:
         """Forget earlier messages, because time was reset."""
 
+    def memory(self) -> dict[str, Any]:
+        """Return a copy, in JSON's types, of what earlier messages have left for later ones.
+
+        With it, a stray stamp can be undone, and a replay can start in the middle of a run.
+        """
+        return {}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """After a `restart`, go on exactly as the sensor would whose `memory` this was."""
+
     def alters(self, configuration: Configuration) -> bool:
         """Tell whether `degrade` has anything to do. If not, messages are not even read."""
         shared: tuple[str, ...] = ("timing.", "dropout.", "stream.")

@@ -213,6 +213,10 @@ class StreamSettings:
     stream: Stream = group(Stream)
     queue: Queue = group(Queue)
 
+    def unusable(self) -> dict[str, str]:
+        """Return the parameters that could act on no message under these settings, with why."""
+        return {}
+
 
 @dataclass(frozen=True)
 class SensorSettings(StreamSettings):

@@ -36,6 +36,7 @@ def record_of(ticket: Ticket, truth: dict[str, Any]) -> str:
             }
         if moment.left_out:
             record["left_out"] = moment.left_out
+        record |= moment.counts
         record |= {key: _finite(value) for key, value in (moment.facts | truth).items()}
     return json.dumps(record)
 
