@@ -5,13 +5,21 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from mcap.records import Attachment, Metadata
+
 from sensor_noise_ros.bag import qos
 
 Buffer = bytes | memoryview
-# The record time, the channel, the message, and how long before its record time it was sent.
-Stored = tuple[int, int, bytes, int]
+# What MCAP keeps beside a message: how long before its record time it was sent, and its sequence
+# number.
+Envelope = tuple[int, int]
+NO_ENVELOPE = (0, 0)
+# The record time, the channel, the message and its envelope.
+Stored = tuple[int, int, bytes, Envelope]
 # The same with the topic's name for the channel.
-Record = tuple[int, str, bytes, int]
+Record = tuple[int, str, bytes, Envelope]
+# What an MCAP file holds besides its messages and rosbag2's description.
+Extra = Attachment | Metadata
 
 # Threads hand messages over in batches of this size.
 BATCH_BYTES = 4 * 2**20
@@ -34,7 +42,7 @@ class Pieces:
 
 Payload = Buffer | Pieces
 # A record on its way into a new bag.
-Outgoing = tuple[int, str, Payload, int]
+Outgoing = tuple[int, str, Payload, Envelope]
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,9 @@ class StorageFile(Protocol):
 
     def read(self, channels: Collection[int]) -> Iterator[Stored]:
         """Yield the messages of some channels, in the order of their record times."""
+
+    def extras(self) -> Iterator[Extra]:
+        """Yield its attachments, and its metadata records other than rosbag2's."""
 
     def close(self) -> None:
         """Let go of the file."""

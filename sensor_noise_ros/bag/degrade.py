@@ -69,7 +69,9 @@ def degrade_bag(
             log(note)
         total = sum(topic.count for topic in recording.topics.values())
         with (
-            new_bag(target, list(plan.topics.values()), recording.dialect) as writer,
+            new_bag(
+                target, list(plan.topics.values()), recording.dialect, recording.extras()
+            ) as writer,
             courses(rig, recording, by_name) as each_course,
             closing(read_ahead(recording.records())) as records,
             tqdm(records, total=total, unit=" messages", leave=False, disable=None) as bar,
@@ -114,7 +116,7 @@ class _Run:
         self._next_event_ns = self._waiting_since_ns = math.inf
 
     def take(self, record: Record) -> None:
-        record_ns, topic, data, transit_ns = record
+        record_ns, topic, data, envelope = record
         if self._next_event_ns <= record_ns:
             for lane in self._lanes:
                 if lane.next_event_ns <= record_ns:
@@ -122,7 +124,7 @@ class _Run:
             self._survey()
         if topic not in self._replaced:
             if data or not self._recording.is_ros1:
-                self._output.add(record_ns, topic, data, transit_ns)
+                self._output.add(record_ns, topic, data, envelope)
             else:
                 kind = self._recording.topics[topic].type
                 self._complaints.add(topic, record_ns, f"It cannot be translated to a {kind}.")

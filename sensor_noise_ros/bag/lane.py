@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections import deque
 from typing import NamedTuple
 
 from sensor_noise_ros.bag.complaints import Complaints
@@ -60,6 +61,9 @@ class Lane:
         self.waiting_since_ns = self.next_event_ns = math.inf
         # The records of the messages that are still in use, by the message's identity.
         self._originals: dict[int, _Original] = {}
+        # The sequence numbers of the data deliveries that are ready, and of the latest one.
+        self._sequences: deque[int] = deque()
+        self._sequence = 0
 
         if route.needs_tf:
             for role, name in TF_TOPICS.items():
@@ -92,10 +96,10 @@ class Lane:
 
     def take_undecodable(self, role: str, record: Record, error: MalformedMessageError) -> None:
         """Take a message that could not be decoded. A sensor that changes nothing passes it on."""
-        record_ns, topic, data, transit_ns = record
+        record_ns, topic, data, envelope = record
         passes = self._is_transparent and role in self._writes and bool(data)
         if passes:
-            self._output.add(record_ns, self._writes[role], data, transit_ns, self.name)
+            self._output.add(record_ns, self._writes[role], data, envelope, self.name)
         else:
             self._complaints.add(topic, record_ns, error)
         if role == "data":
@@ -138,15 +142,23 @@ class Lane:
         self.next_event_ns = math.inf if event_ns is None else event_ns
 
     def _packed(self, delivery: Delivery) -> Message:
-        """Return a delivery's bytes and transit time; an unchanged message keeps its own."""
+        """Return a delivery's bytes and envelope; an unchanged message keeps its own.
+
+        A changed message keeps its sequence number, and a new CameraInfo takes its image's.
+        """
         if delivery.role == "tf_static":
             return delivery.message
+        if delivery.role == "data":
+            self._sequence = self._sequences.popleft()
         if original := self._originals.get(id(delivery.message)):
-            _, _, data, transit_ns = original.record
-            return data, transit_ns
-        return self._encoders[delivery.role](delivery.message), 0
+            _, _, data, envelope = original.record
+            return data, envelope
+        return self._encoders[delivery.role](delivery.message), (0, self._sequence)
 
     def _note_outcome(self, ticket: Ticket) -> None:
+        if ticket.fate == "degraded":
+            _, sequence = self._originals[id(ticket.message)].record[3]
+            self._sequences += [sequence] * ticket.copies
         if ticket.error:
             self._complaints.add(self.reads["data"], ticket.arrival_ns, ticket.error)
         if log := self._course.log:

@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
 from io import BytesIO
@@ -12,17 +13,18 @@ from typing import BinaryIO, NamedTuple
 from mcap.data_stream import ReadDataStream
 from mcap.opcode import Opcode
 from mcap.reader import SeekingReader
-from mcap.records import Channel, Chunk, Message, Schema
+from mcap.records import Attachment, Channel, Chunk, Message, Metadata, Schema
 from mcap.stream_reader import StreamReader, get_chunk_data_stream
 from mcap.summary import Summary
 
 from sensor_noise_ros.bag import metadata, qos
-from sensor_noise_ros.bag.contents import Dialect, Stored, Topic, in_time_order
+from sensor_noise_ros.bag.contents import Dialect, Extra, Stored, Topic, in_time_order
 from sensor_noise_ros.bag.errors import BagError
 
 MAGIC = b"\x89MCAP0\r\n"
 RECORD = struct.Struct("<BQ")  # opcode, length
 MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
+CHECKSUM = struct.Struct("<I")
 _PLAIN_CHUNK = struct.Struct("<24xIIQ")  # checksum, length of the compression's name, size
 _BLOCK_BYTES = 2**20
 
@@ -66,9 +68,16 @@ class McapFile:
                 for chunk in summary.chunk_indexes
             ] or _scan(stream)
             self.start_ns = min((block.start_ns for block in self._blocks), default=0)
-            records = [each for each in reader.iter_metadata() if each.name == "rosbag2"]
+            places = _places_of_extras(stream, summary)
+            self._attachments = places[Opcode.ATTACHMENT]
+            records = [
+                Metadata.read(ReadDataStream(BytesIO(_content(stream, offset))))
+                for offset in places[Opcode.METADATA]
+            ]
 
-        about = {key: value for record in records for key, value in record.metadata.items()}
+        self._metadata = [each for each in records if each.name != "rosbag2"]
+        own = [each for each in records if each.name == "rosbag2"]
+        about = {key: value for record in own for key, value in record.metadata.items()}
         self.dialect = Dialect(
             "mcap",
             metadata.inferred_version(self.channels.values()),
@@ -87,6 +96,13 @@ class McapFile:
                 for block in self._blocks
                 if not block.channels or not wanted.isdisjoint(block.channels)
             )
+
+    def extras(self) -> Iterator[Extra]:
+        """Yield its attachments, and its metadata records other than rosbag2's."""
+        with self._path.open("rb") as stream:
+            for offset in self._attachments:
+                yield _attachment(_content(stream, offset))
+        yield from self._metadata
 
     def close(self) -> None:
         """Do nothing: the file is open only while it is read."""
@@ -119,6 +135,45 @@ def _recount(stream: BinaryIO, summary: Summary) -> dict[int, int]:
     if not counts.keys() <= summary.channels.keys():
         raise ValueError("some of its messages belong to no topic")
     return counts
+
+
+def _places_of_extras(stream: BinaryIO, summary: Summary) -> dict[int, list[int]]:
+    """Return the offsets of the attachments and of the metadata records, by opcode."""
+    places: dict[int, list[int]] = {
+        Opcode.ATTACHMENT: [each.offset for each in summary.attachment_indexes],
+        Opcode.METADATA: [each.offset for each in summary.metadata_indexes],
+    }
+    indexed, counted = tuple(map(len, places.values())), summary.statistics
+    if counted and indexed == (counted.attachment_count, counted.metadata_count):
+        return places
+    places = {opcode: [] for opcode in places}
+    position, opcode = len(MAGIC), int(Opcode.HEADER)
+    while opcode not in (Opcode.DATA_END, Opcode.FOOTER):
+        stream.seek(position)
+        opcode, length = RECORD.unpack(stream.read(RECORD.size))
+        if opcode in places:
+            places[opcode].append(position)
+        position += RECORD.size + length
+    return places
+
+
+def _content(stream: BinaryIO, offset: int) -> bytes:
+    """Return the record at an offset, without its opcode and length."""
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(offset)
+    _, length = RECORD.unpack(stream.read(RECORD.size))
+    if offset + RECORD.size + length > size:
+        raise EOFError("a record runs past the end of the file")
+    return stream.read(length)
+
+
+def _attachment(content: bytes) -> Attachment:
+    stream = ReadDataStream(BytesIO(content))
+    attachment = Attachment.read(stream)
+    fields = memoryview(content)[: stream.count - CHECKSUM.size]
+    if CHECKSUM.unpack_from(content, len(fields))[0] not in (0, zlib.crc32(fields)):
+        raise ValueError(f"the attachment '{attachment.name}' does not match its checksum")
+    return attachment
 
 
 def _topic(channel: Channel, summary: Summary, count: int) -> Topic:
@@ -171,14 +226,14 @@ def _messages(stream: BinaryIO, size: int, wanted: set[int]) -> Iterator[Stored]
         if size < 0:
             raise EOFError("a record runs past the end of its chunk")
         if opcode == Opcode.MESSAGE:
-            channel, _, log_ns, publish_ns = MESSAGE.unpack(stream.read(MESSAGE.size))
+            channel, sequence, log_ns, publish_ns = MESSAGE.unpack(stream.read(MESSAGE.size))
             length -= MESSAGE.size
             if length < 0:
                 raise EOFError("a message is shorter than its own heading")
             if channel in wanted:
                 if len(data := stream.read(length)) < length:
                     raise EOFError("a message runs past the end of the file")
-                yield log_ns, channel, data, log_ns - publish_ns
+                yield log_ns, channel, data, (log_ns - publish_ns, sequence)
                 continue
         end = stream.tell() + length
         if opcode == Opcode.CHUNK:

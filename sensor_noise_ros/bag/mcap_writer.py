@@ -15,14 +15,13 @@ from mcap.opcode import Opcode
 
 import sensor_noise_ros
 from sensor_noise_ros.bag import metadata
-from sensor_noise_ros.bag.contents import Buffer, Dialect, Outgoing, Pieces, Topic
-from sensor_noise_ros.bag.mcap_file import MAGIC, MESSAGE, RECORD
+from sensor_noise_ros.bag.contents import Buffer, Dialect, Extra, Outgoing, Pieces, Topic
+from sensor_noise_ros.bag.mcap_file import CHECKSUM, MAGIC, MESSAGE, RECORD
 
 _CHUNK_BYTES = 2**20
 # That of rosbag2, unless a preset names another.
 _ZSTD_LEVEL = 1
 _MESSAGE_HEAD = struct.Struct(RECORD.format + MESSAGE.format[1:])
-_CHECKSUM = struct.Struct("<I")
 
 
 class McapWriter:
@@ -39,6 +38,8 @@ class McapWriter:
         self._keys = {topic.name: key for key, topic in enumerate(topics, 1)}
         self._schemas, self._channels = _declarations(topics)
         self._chunks: list[records.ChunkIndex] = []
+        self._attachments: list[records.AttachmentIndex] = []
+        self._metadata: list[records.MetadataIndex] = []
         self._counts: Counter[int] = Counter()
         self._zstd = zstandard.ZstdCompressor(_ZSTD_LEVEL, threads=2)
         self._stream = path.open("xb", buffering=2**16)
@@ -51,23 +52,32 @@ class McapWriter:
         while first < len(messages):
             first = self._write_chunk(messages, first)
 
+    def add_extra(self, extra: Extra) -> None:
+        """Append an attachment or a metadata record."""
+        offset = self._stream.tell()
+        length = self._stream.write(_packed([extra]))
+        if isinstance(extra, records.Metadata):
+            self._metadata.append(records.MetadataIndex(offset, length, extra.name))
+        else:
+            about = extra.log_time, extra.create_time, len(extra.data), extra.name, extra.media_type
+            self._attachments.append(records.AttachmentIndex(offset, length, *about))
+
     def finish(self, description: dict[str, Any]) -> None:
         """Write the description and the summary."""
         if metadata.is_kept_in_storage(self._dialect):
             about = {"serialized_metadata": metadata.dump(description)}
         else:
             about = {"ROS_DISTRO": self._dialect.distro}
-        record = _packed([records.Metadata("rosbag2", about)])
+        self.add_extra(records.Metadata("rosbag2", about))
         groups: dict[Opcode, Sequence[records.McapRecord]] = {
             Opcode.SCHEMA: self._schemas,
             Opcode.CHANNEL: self._channels,
             Opcode.STATISTICS: [self._statistics()],
             Opcode.CHUNK_INDEX: self._chunks,
-            Opcode.METADATA_INDEX: [
-                records.MetadataIndex(self._stream.tell(), len(record), "rosbag2")
-            ],
+            Opcode.ATTACHMENT_INDEX: self._attachments,
+            Opcode.METADATA_INDEX: self._metadata,
         }
-        self._stream.write(record + _packed([records.DataEnd(0)]))
+        self._stream.write(_packed([records.DataEnd(0)]))
 
         start, summary, offsets = self._stream.tell(), b"", []
         for opcode, members in groups.items():
@@ -75,8 +85,8 @@ class McapWriter:
                 offsets.append(records.SummaryOffset(opcode, start + len(summary), len(group)))
                 summary += group
         footer = records.Footer(start, start + len(summary), 0)
-        summary += _packed([*offsets, footer])[: -_CHECKSUM.size]
-        self._stream.write(summary + _CHECKSUM.pack(zlib.crc32(summary)) + MAGIC)
+        summary += _packed([*offsets, footer])[: -CHECKSUM.size]
+        self._stream.write(summary + CHECKSUM.pack(zlib.crc32(summary)) + MAGIC)
 
     def close(self) -> None:
         """Let go of the file, finished or not."""
@@ -89,10 +99,12 @@ class McapWriter:
         places: dict[int, list[int]] = defaultdict(list)
         end, size = first, 0
         while end < len(messages) and size < _CHUNK_BYTES:
-            record_ns, topic, data, transit_ns = messages[end]
+            record_ns, topic, data, (transit_ns, sequence) = messages[end]
             key, length = self._keys[topic], MESSAGE.size + len(data)
             sent_ns = record_ns - transit_ns
-            parts.append(_MESSAGE_HEAD.pack(Opcode.MESSAGE, length, key, 0, record_ns, sent_ns))
+            parts.append(
+                _MESSAGE_HEAD.pack(Opcode.MESSAGE, length, key, sequence, record_ns, sent_ns)
+            )
             parts += data.parts if isinstance(data, Pieces) else (data,)
             places[key] += (record_ns, size)
             end, size = end + 1, size + RECORD.size + length
@@ -142,8 +154,8 @@ class McapWriter:
             message_count=self._counts.total(),
             schema_count=len(self._schemas),
             channel_count=len(self._channels),
-            attachment_count=0,
-            metadata_count=1,
+            attachment_count=len(self._attachments),
+            metadata_count=len(self._metadata),
             chunk_count=len(self._chunks),
             message_start_time=self._chunks[0].message_start_time if self._chunks else 0,
             message_end_time=self._chunks[-1].message_end_time if self._chunks else 0,

@@ -7,7 +7,7 @@ from itertools import count
 from types import SimpleNamespace
 
 from sensor_noise_ros.bag.codec import Codec
-from sensor_noise_ros.bag.contents import Payload
+from sensor_noise_ros.bag.contents import NO_ENVELOPE, Envelope, Payload
 from sensor_noise_ros.bag.plan import TF_TOPICS
 from sensor_noise_ros.bag.writer import BagWriter
 from sensor_noise_ros.errors import MalformedMessageError
@@ -28,30 +28,30 @@ class Output:
 
     def __init__(self, writer: BagWriter, shared_infos: set[str], transforms: Codec | None) -> None:
         self._writer, self._shared_infos, self._transforms = writer, shared_infos, transforms
-        self._held: list[tuple[int, int, str, Payload, int, str]] = []
+        self._held: list[tuple[int, int, str, Payload, Envelope, str]] = []
         self._order = count()
         self._info_senders: dict[tuple[str, bytes], Counter[str]] = {}
         self._static: dict[str, Message] = {}
         self._has_added_transform = False
 
     def add(
-        self, record_ns: int, topic: str, data: Payload, transit_ns: int = 0, sensor: str = ""
+        self, record_ns: int, topic: str, data: Payload, envelope: Envelope, sensor: str = ""
     ) -> None:
         """Hold a message that a sensor made, or that is copied."""
-        heapq.heappush(self._held, (record_ns, next(self._order), topic, data, transit_ns, sensor))
+        heapq.heappush(self._held, (record_ns, next(self._order), topic, data, envelope, sensor))
 
     def add_transform(self, record_ns: int, transform: Message) -> None:
         """Hold a sensor's static transform."""
-        heapq.heappush(self._held, (record_ns, next(self._order), "", transform, 0, ""))
+        heapq.heappush(self._held, (record_ns, next(self._order), "", transform, NO_ENVELOPE, ""))
 
     def release(self, until_ns: float) -> None:
         """Write what is held up to a record time."""
         while self._held and self._held[0][0] <= until_ns:
-            record_ns, _, topic, data, transit_ns, sensor = heapq.heappop(self._held)
+            record_ns, _, topic, data, envelope, sensor = heapq.heappop(self._held)
             if topic in self._shared_infos and self._is_repeat(topic, bytes(data), sensor):
                 continue
             if topic:
-                self._writer.write(record_ns, topic, data, transit_ns)
+                self._writer.write(record_ns, topic, data, envelope)
             if self._transforms and topic in ("", TF_TOPICS["tf_static"]):
                 self._gather_static(self._transforms, record_ns, data, is_added=not topic)
 

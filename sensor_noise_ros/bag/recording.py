@@ -1,20 +1,28 @@
 """Open a recording of any format, as ROS 2 topics and CDR messages."""
 
-import shutil
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import zstandard
+from mcap.records import Attachment
 
-from sensor_noise_ros.bag import mcap_file, metadata, qos, ros1_file, sqlite_file
+from sensor_noise_ros.bag import mcap_file, metadata, qos, ros1_file, sqlite_file, unpacking
 from sensor_noise_ros.bag.channels import Channel, Ros1Channels, merged, with_full_name
 from sensor_noise_ros.bag.codec import Codec, codec_of
-from sensor_noise_ros.bag.contents import Buffer, Dialect, Record, StorageFile, Topic, in_time_order
+from sensor_noise_ros.bag.contents import (
+    Buffer,
+    Dialect,
+    Extra,
+    Record,
+    StorageFile,
+    Topic,
+    in_time_order,
+)
 from sensor_noise_ros.bag.errors import BagError, reading
 from sensor_noise_ros.errors import suggestion
 from sensor_noise_ros.messages.access import Message
@@ -24,7 +32,6 @@ _FORMATS: dict[bytes, Callable[[Path], StorageFile]] = {
     sqlite_file.MAGIC: sqlite_file.SqliteFile,
     ros1_file.MAGIC: ros1_file.Ros1File,
 }
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 # rosbag2's times are signed 64-bit numbers, and this leaves room for any latency.
 _LAST_RECORD_NS = 2**62
 
@@ -89,6 +96,18 @@ class Recording:
         parts = [(file.start_ns, self._read(place, names)) for place, file in self._files.items()]
         return parts[0][1] if len(parts) == 1 else in_time_order(parts)
 
+    def extras(self) -> Iterator[Extra]:
+        """Yield MCAP's attachments and metadata records. One that split files repeat comes once."""
+        earlier: set[str] = set()
+        for place, file in self._files.items():
+            keys = set()
+            with reading(place):
+                for extra in file.extras():
+                    keys.add(key := _fingerprint(extra))
+                    if key not in earlier:
+                        yield extra
+            earlier |= keys
+
     def codec(self, topic: str) -> Codec | None:
         """Return a topic's codec; None if neither the bag nor its distribution defines the type."""
         if topic not in self._codecs:
@@ -135,14 +154,14 @@ class Recording:
         zstd = zstandard.ZstdDecompressor() if self._is_compressed else None
         latest_ns = 0
         with reading(place):
-            for record_ns, key, stored, transit_ns in self._files[place].read(channels):
+            for record_ns, key, stored, envelope in self._files[place].read(channels):
                 if not latest_ns <= record_ns <= _LAST_RECORD_NS:
                     raise ValueError(f"a record time of {record_ns} ns is out of place")
                 latest_ns = record_ns
                 topic, translate = channels[key]
                 counts[key] += 1
                 data = _decompressed(zstd, stored) if zstd else stored
-                yield record_ns, topic.name, translate(data) if translate else data, transit_ns
+                yield record_ns, topic.name, translate(data) if translate else data, envelope
         for key, (topic, _) in channels.items():
             if counts[key] != topic.count:
                 raise BagError(
@@ -194,8 +213,8 @@ def _open_file(path: Path, stack: ExitStack) -> StorageFile:
     with reading(path):
         with path.open("rb") as stream:
             start = stream.read(16)
-        if start.startswith(_ZSTD_MAGIC):
-            return _open_packed(path, stack)
+        if start.startswith(unpacking.MAGIC):
+            return unpacking.open_packed(path, _open_file, stack)
         for magic, open_format in _FORMATS.items():
             if start.startswith(magic):
                 return stack.enter_context(closing(open_format(path)))
@@ -203,20 +222,10 @@ def _open_file(path: Path, stack: ExitStack) -> StorageFile:
     raise BagError(f"{path} {found}.")
 
 
-def _open_packed(path: Path, stack: ExitStack) -> StorageFile:
-    """Open a file that rosbag2 compressed as a whole, through a temporary copy."""
-    unpacked = Path(stack.enter_context(TemporaryDirectory()), path.stem)
-    try:
-        with zstandard.open(path) as source, unpacked.open("wb") as sink:
-            shutil.copyfileobj(source, sink, 2**20)
-    except OSError as error:
-        raise BagError(
-            f"Cannot unpack {path} in {gettempdir()}: {error.strerror}. TMPDIR chooses the place."
-        ) from error
-    try:
-        return _open_file(unpacked, stack)
-    except BagError as error:
-        raise BagError(str(error).replace(str(unpacked), str(path))) from error
+def _fingerprint(extra: Extra) -> str:
+    if isinstance(extra, Attachment):
+        return repr(replace(extra, data=hashlib.sha256(extra.data).digest()))
+    return repr(extra)
 
 
 def _decompressed(zstd: zstandard.ZstdDecompressor, data: bytes) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rosbags.rosbag1 import Reader, ReaderError
 
 from sensor_noise_ros.bag import qos
-from sensor_noise_ros.bag.contents import Dialect, Stored, Topic
+from sensor_noise_ros.bag.contents import NO_ENVELOPE, Dialect, Extra, Stored, Topic
 from sensor_noise_ros.bag.errors import BagError
 
 MAGIC = b"#ROSBAG V"
@@ -44,7 +44,11 @@ class Ros1File:
         """Yield the messages of some channels, in the order of their record times."""
         connections = [each for each in self._reader.connections if each.id in channels]
         for connection, record_ns, data in self._reader.messages(connections):
-            yield record_ns, connection.id, data, 0
+            yield record_ns, connection.id, data, NO_ENVELOPE
+
+    def extras(self) -> Iterator[Extra]:
+        """Yield nothing: the format has no attachments."""
+        return iter(())
 
     def close(self) -> None:
         """Let go of the file."""

@@ -1,16 +1,27 @@
 """rosbag2's sqlite3 storage, in every schema from Dashing's to Jazzy's."""
 
 import sqlite3
+import struct
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from sensor_noise_ros.bag import metadata
-from sensor_noise_ros.bag.contents import Dialect, Outgoing, Pieces, Stored, Topic
+from sensor_noise_ros.bag.contents import (
+    NO_ENVELOPE,
+    Dialect,
+    Extra,
+    Outgoing,
+    Pieces,
+    Stored,
+    Topic,
+)
 from sensor_noise_ros.bag.errors import BagError
 
 MAGIC = b"SQLite format 3\0"
+# Page size, change counter, pages, and the change at which that number of pages was right.
+_HEADER = struct.Struct(">16xH6xII60xI")
 
 # A file that is not finished is deleted, so it needs no journal.
 _HUMBLE_SCHEMA = """
@@ -40,21 +51,26 @@ CREATE TABLE message_definitions(
 
 
 class SqliteFile:
-    """Reads a `.db3` file, and writes nothing beside it."""
+    """Reads a `.db3` file, and writes nothing beside it.
 
-    def __init__(self, path: Path) -> None:
-        # A recorder that was killed leaves its last messages in a write-ahead log.
-        has_log = path.with_name(f"{path.name}-wal").exists()
-        self._uri = f"{path.resolve().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
-        with closing(sqlite3.connect(self._uri, uri=True)) as database:
+    Args:
+        path: The file.
+        connection: One to use for every query, if SQLite cannot open the file by that path.
+    """
+
+    def __init__(self, path: Path, connection: sqlite3.Connection | None = None) -> None:
+        self._path, self._connection = path.absolute(), connection
+        _refuse_truncated(path)
+        with self._connected() as database:
             tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
             if not {"topics", "messages"} <= tables:
                 raise BagError(f"{path} is a database, but not one of rosbag2's.")
             counts = dict(database.execute("SELECT topic_id, COUNT(*) FROM messages GROUP BY 1"))
             (start_ns,) = database.execute("SELECT MIN(timestamp) FROM messages").fetchone()
-            database.row_factory = sqlite3.Row
+            rows = database.cursor()
+            rows.row_factory = sqlite3.Row
             topics, definitions, schema, descriptions = (
-                [dict(row) for row in database.execute(f"SELECT * FROM {table}")]
+                [dict(row) for row in rows.execute(f"SELECT * FROM {table}")]
                 if table in tables
                 else []
                 for table in ("topics", "message_definitions", "schema", "metadata")
@@ -73,15 +89,22 @@ class SqliteFile:
 
     def read(self, channels: Collection[int]) -> Iterator[Stored]:
         """Yield the messages of some channels, in the order of their record times."""
-        # One thread may read, and another give up on it.
-        with closing(sqlite3.connect(self._uri, uri=True, check_same_thread=False)) as database:
-            yield from database.execute(
-                "SELECT timestamp, topic_id, CAST(IFNULL(data, '') AS BLOB), 0 FROM messages "
+        with self._connected() as database:
+            for record_ns, channel, data in database.execute(
+                "SELECT timestamp, topic_id, CAST(IFNULL(data, '') AS BLOB) FROM messages "
                 f"WHERE +topic_id IN ({','.join(map(str, channels))}) ORDER BY timestamp, id"
-            )
+            ):
+                yield record_ns, channel, data, NO_ENVELOPE
+
+    def extras(self) -> Iterator[Extra]:
+        """Yield nothing: the format has no attachments."""
+        return iter(())
 
     def close(self) -> None:
         """Do nothing: the file is open only while it is read."""
+
+    def _connected(self) -> AbstractContextManager[sqlite3.Connection]:
+        return nullcontext(self._connection) if self._connection else closing(_connect(self._path))
 
 
 class SqliteWriter:
@@ -133,6 +156,33 @@ class SqliteWriter:
     def _insert(self, table: str, *values: object) -> None:
         self._database.execute(
             f"INSERT INTO {table} VALUES ({','.join('?' * len(values))})", values
+        )
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    """Open a database for reading. One thread may read, and another give up on it."""
+    uri = f"{path.resolve().as_uri()}?{'mode=ro' if _has_log(path) else 'immutable=1'}"
+    return sqlite3.connect(uri, uri=True, check_same_thread=False)
+
+
+def _has_log(path: Path) -> bool:
+    """Tell whether a recorder that was killed left its last messages in a write-ahead log."""
+    return path.with_name(f"{path.name}-wal").exists()
+
+
+def _refuse_truncated(path: Path) -> None:
+    """SQLite reads the missing end of a page as zeros, and reports nothing."""
+    with path.open("rb") as stream:
+        page_size, change, pages, counted_at = _HEADER.unpack(stream.read(_HEADER.size))
+    page_size = 65536 if page_size == 1 else page_size
+    size = path.stat().st_size
+    missing = -size % page_size
+    if change == counted_at and not _has_log(path):
+        missing = pages * page_size - size
+    if missing > 0:
+        raise BagError(
+            f"{path} is cut short by {missing} bytes. Copy it again, or let the `.recover` "
+            "command of `sqlite3` save what it holds."
         )
 
 

@@ -3,18 +3,22 @@
 import os
 import sqlite3
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sensor_noise_ros.bag import metadata
 from sensor_noise_ros.bag.contents import (
     BATCH_BYTES,
+    NO_ENVELOPE,
     OVERHEAD_BYTES,
     Dialect,
+    Envelope,
+    Extra,
     Outgoing,
     Payload,
     Topic,
@@ -27,6 +31,7 @@ from sensor_noise_ros.bag.sqlite_file import SqliteWriter
 _MOST_BATCHES = 4
 # A smaller bag stays in the page cache, for whoever reads it next.
 _CACHED_BYTES = 32 * 2**20
+_EXTRAS_FILE = "attachments.mcap"
 
 
 class BagWriter:
@@ -42,9 +47,11 @@ class BagWriter:
         self._thread = ThreadPoolExecutor(1, "bag writer")
         self._storing: deque[Future[None]] = deque()
 
-    def write(self, record_ns: int, topic: str, data: Payload, transit_ns: int = 0) -> None:
-        """Append a message that was sent `transit_ns` before its record time."""
-        self._batch.append((record_ns, topic, data, transit_ns))
+    def write(
+        self, record_ns: int, topic: str, data: Payload, envelope: Envelope = NO_ENVELOPE
+    ) -> None:
+        """Append a message."""
+        self._batch.append((record_ns, topic, data, envelope))
         self._batch_bytes += len(data) + OVERHEAD_BYTES
         if self._batch_bytes >= BATCH_BYTES:
             self._hand_over()
@@ -81,7 +88,9 @@ class BagWriter:
 
 
 @contextmanager
-def new_bag(target: Path, topics: Sequence[Topic], dialect: Dialect) -> Iterator[BagWriter]:
+def new_bag(
+    target: Path, topics: Sequence[Topic], dialect: Dialect, extras: Iterable[Extra] = ()
+) -> Iterator[BagWriter]:
     """Build a bag in a hidden folder beside the target, and rename it if all goes well."""
     refuse_existing(target)
     kind = McapWriter if dialect.storage == "mcap" else SqliteWriter
@@ -97,6 +106,8 @@ def new_bag(target: Path, topics: Sequence[Topic], dialect: Dialect) -> Iterator
             storage = kind(folder / file_name, topics, dialect)
         writer = BagWriter(target, folder / file_name, storage)
         stack.callback(writer.close)
+        with _writing(target):
+            _keep_extras(iter(extras), storage, folder)
 
         yield writer
 
@@ -116,6 +127,17 @@ def refuse_existing(target: Path) -> None:
     """Refuse a target that is in the way, be it an empty folder or a broken link."""
     if os.path.lexists(target):
         raise BagError(f"{target} already exists. Remove it, or choose another name.")
+
+
+def _keep_extras(extras: Iterator[Extra], storage: McapWriter | SqliteWriter, folder: Path) -> None:
+    """Store attachments and metadata records: in a file of their own, if the bag is not MCAP."""
+    if isinstance(storage, McapWriter):
+        for extra in extras:
+            storage.add_extra(extra)
+    elif first := next(extras, None):
+        with closing(McapWriter(folder / _EXTRAS_FILE, [], Dialect("mcap"))) as beside:
+            _keep_extras(chain([first], extras), beside, folder)
+            beside.finish({})
 
 
 def _release_cache(file: Path) -> None:

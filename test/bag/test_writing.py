@@ -102,7 +102,7 @@ def test_an_mcap_is_indexed_as_its_specification_says(tmp_path, compression):
     records = [(10 + n, topics[n % 2].name, bytes([n]) * 4000 * n) for n in range(60)]
     with new_bag(tmp_path / "out", topics, Dialect("mcap", compression=compression)) as writer:
         for record_ns, topic, data in records:
-            writer.write(record_ns, topic, Pieces(data[:7], memoryview(data)[7:]), 2)
+            writer.write(record_ns, topic, Pieces(data[:7], memoryview(data)[7:]), (2, 0))
     path = tmp_path / "out/out_0.mcap"
     _, messages, compressions = mcap_contents(path)
     assert messages == [(topic, ns, ns - 2, data) for ns, topic, data in records]
