@@ -123,7 +123,7 @@ def one_round(case):
             stamp_ns = 10**9 + counts[name] * 10**9 // case.rate + case.through.index(name)
             data[4:12] = stamp = struct.pack("<iI", *divmod(stamp_ns, 10**9))
             message, outlet = bytes(data), probe.outlets[f"/{name}/data"]
-            probe.spin_for(max(begin + number / case.rate - time.monotonic(), 1e-4))
+            probe.spin_for(begin + number / case.rate - time.monotonic())
             sent[stamp] = name, time.perf_counter()
             outlet.publish(message)
             # Making the next message must not count towards this one's trip.

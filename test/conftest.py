@@ -1,6 +1,7 @@
 """Fixtures for tests that run real nodes. All of them stay on loopback."""
 
 import os
+import signal
 from contextlib import ExitStack
 from importlib.util import find_spec
 
@@ -14,6 +15,24 @@ settings.load_profile("seeded")
 
 if find_spec("rclpy"):
     transport.isolate()
+
+# Ends a test that hangs, and is never reached otherwise.
+DEADLINE_SECONDS = 900
+
+
+@pytest.fixture(autouse=True)
+def _deadline():
+    """Fail a test that does not end, with the line that it is stuck on."""
+
+    def fail(*_):
+        pytest.fail(f"The test is still running after {DEADLINE_SECONDS} s.")
+
+    before = signal.signal(signal.SIGALRM, fail)
+    # It repeats, as clean-up may hang too, and Hypothesis tries a failed example again.
+    signal.setitimer(signal.ITIMER_REAL, DEADLINE_SECONDS, 60)
+    yield
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    signal.signal(signal.SIGALRM, before)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
-"""A stand-in for a simulator: a car on a circle, at ten times real time."""
+"""A stand-in for a simulator: a car on a circle, at up to ten times real time."""
 
 import math
+import time
+from functools import partial
 
 from nav_msgs.msg import Odometry
 from pymap3d import enu2geodetic
@@ -12,6 +14,8 @@ from sensor_msgs.msg import Imu, NavSatFix
 ORIGIN = (48.0, 11.0, 500.0)
 SPEED, YAW_RATE = 8.0, 0.1
 STEP, PACE = 0.05, 10
+# Seconds by which the drive may be ahead of the stack, and its pace for as long as it is further.
+LEAD, WAITING_PACE = 1.0, 0.2
 
 
 def true_position(seconds: float) -> tuple[float, float]:
@@ -21,17 +25,30 @@ def true_position(seconds: float) -> tuple[float, float]:
 
 
 class Drive:
-    """Publishes the clock and three perfect sensors, whenever its node spins."""
+    """Publishes the clock and three perfect sensors, whenever its node spins.
+
+    It waits for the stack, so that a busy machine makes a test slower and does not change it.
+    """
 
     def __init__(self, node: Node) -> None:
         kinds = {"/clock": Clock, "/imu": Imu, "/odometry": Odometry, "/fix": NavSatFix}
         self._publishers = {
             name: node.create_publisher(kind, name, 100) for name, kind in kinds.items()
         }
-        self._steps = 0
+        self._steps, self._stepped_at = 0, 0.0
+        self._reached = {"/estimate": 0.0, "/degraded/fix": 0.0}
+        for topic, kind in zip(self._reached, (Odometry, NavSatFix), strict=True):
+            node.create_subscription(kind, topic, partial(self._note, topic), 1)
         node.create_timer(STEP / PACE, self._step)
 
+    def _note(self, topic: str, message: Odometry | NavSatFix) -> None:
+        self._reached[topic] = Time.from_msg(message.header.stamp).nanoseconds * 1e-9
+
     def _step(self) -> None:
+        is_ahead = self._steps * STEP > min(self._reached.values()) + LEAD
+        if is_ahead and time.monotonic() < self._stepped_at + STEP / WAITING_PACE:
+            return
+        self._stepped_at = time.monotonic()
         self._steps += 1
         seconds = self._steps * STEP
         east, north = true_position(seconds)

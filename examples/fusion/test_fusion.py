@@ -26,7 +26,7 @@ class Car:
 
     def after(self, seconds):
         """Drive on, then return the estimate's true error and the standard deviation it claims."""
-        end = self._estimates.wait_for().header.stamp.sec + seconds
+        end = self._estimates.wait_for(timeout=60).header.stamp.sec + seconds
         estimate = self._estimates.wait_for(lambda each: each.header.stamp.sec >= end, timeout=60)
         stamp, place = estimate.header.stamp, estimate.pose.pose.position
         truth = self._true_position(stamp.sec + stamp.nanosec * 1e-9)
@@ -44,7 +44,7 @@ def car(sensor_noise, monkeypatch):
             car.after(10)
             yield car
         finally:
-            fusion.terminate()
+            fusion.kill()
 
 
 def test_it_reckons_through_a_tunnel_and_says_that_it_is_less_sure(car):

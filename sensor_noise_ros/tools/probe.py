@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any, NamedTuple
 
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 
 from sensor_noise_ros.errors import SensorNoiseError
@@ -64,24 +64,24 @@ class Probe(Node):
         return self._callers[name]
 
     def spin_once(self, timeout: float) -> None:
-        """Run one callback, if one is ready within a time."""
-        self._spinner.spin_once(timeout_sec=timeout)
+        """Run every callback that is ready, or else the first that gets ready within a time."""
+        if not self._serve_round() and timeout > 0:
+            self._spinner.spin_once(timeout_sec=timeout)
 
     def spin_for(self, seconds: float) -> None:
-        """Record for a time."""
+        """Record for a time. A caller who is already late still gets one round."""
         end = time.monotonic() + seconds
         self._watch()
+        self.spin_once(seconds)
         while (left := end - time.monotonic()) > 0:
             self.spin_once(left)
 
     def catch_up(self) -> None:
         """Record what has already arrived, unless more keeps coming than can be taken."""
-        end, quiet = time.monotonic() + 1.0, 0
-        # One pass may go to a timer or a service, so a quiet one proves nothing.
-        while quiet < 3 and time.monotonic() < end:
+        end, before = time.monotonic() + 1.0, None
+        while self._count != before and time.monotonic() < end:
             before = self._count
-            self.spin_once(0)
-            quiet = quiet + 1 if self._count == before else 0
+            self._serve_round()
 
     def wait(self, done: Callable[[], object], what: str, timeout: float) -> None:
         """Record until a condition holds, or raise an error that names what did not happen."""
@@ -96,3 +96,19 @@ class Probe(Node):
         """Free the node and its executor."""
         self._spinner.shutdown()
         super().destroy_node()
+
+    def _serve_round(self) -> bool:
+        """Run each callback that is ready once, and tell whether there was one.
+
+        rclpy hands out timers first, and starts over whenever the timeout differs from the last.
+        So a busy timer starves everything else, unless a round is finished with one timeout.
+        """
+        served = False
+        while True:
+            try:
+                task, *_ = self._spinner.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                return served
+            task()
+            task.result()  # Raises what the callback raised.
+            served = True

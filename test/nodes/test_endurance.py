@@ -4,6 +4,7 @@ import json
 import resource
 import signal
 import sys
+import time
 
 import numpy as np
 from support import build
@@ -94,8 +95,9 @@ def test_a_publisher_that_refuses_is_an_overload_and_no_crash(live):
     stalled.send_signal(signal.SIGSTOP)
     try:
         # Fast DDS keeps 5000 at most.
-        status = live.status("/imu")
+        status, deadline = live.status("/imu"), time.monotonic() + 300
         while status["published"] == status["received"]:
+            assert time.monotonic() < deadline, "The publisher never refused."
             for _ in range(1 + (5000 - int(status["published"])) // 100):
                 live.send("/imu", *[sample] * 100)
                 live.probe.spin_for(0.02)

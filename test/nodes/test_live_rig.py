@@ -1,5 +1,6 @@
 """The helpers for users' own fault tests."""
 
+import time
 from itertools import count
 
 import pytest
@@ -47,3 +48,28 @@ def test_faults_nest_and_are_undone_and_the_scenario_waits_for_its_start(tmp_pat
         assert not any(stamp_of(imu) % SECOND for imu in out.messages)
         rig.start_scenario()
         assert out.wait_for(lambda imu: stamp_of(imu) % SECOND == SECOND // 4, 60)
+
+
+def test_a_timer_that_is_always_due_starves_neither_listeners_nor_changes(tmp_path):
+    from sensor_noise_ros.testing.live_rig import LiveRig
+
+    (tmp_path / "rig.yaml").write_text(
+        "imu:\n  ros__parameters: {sensor: imu, input: /imu, preset: ideal}"
+    )
+    with LiveRig(tmp_path / "rig.yaml") as rig:
+        publisher, seconds = rig.node.create_publisher(Imu, "/imu", 10), count(1)
+
+        def step():
+            publisher.publish(cdr(build.imu(next(seconds) * SECOND)))
+            time.sleep(0.01)
+
+        rig.node.create_timer(0.001, step)
+        out = rig.listen("/degraded/imu", Imu)
+        with rig.fault({"gyroscope.bias_x": 2}):
+            assert out.wait_for(lambda imu: imu.angular_velocity.x == 2, 60)
+
+
+def test_an_error_in_a_timer_of_the_test_reaches_the_test(live):
+    live.probe.create_timer(0.001, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        live.wait(lambda: False)

@@ -51,6 +51,7 @@ class Live:
         """Start any command, which is ended with the test."""
         log = self._stack.enter_context(self._log.open("ab"))
         process = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
+        self._stack.callback(process.kill)
         self._stack.callback(process.wait, PATIENCE)
         self._stack.callback(process.send_signal, 2)
         return process
