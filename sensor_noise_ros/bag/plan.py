@@ -115,7 +115,7 @@ class Plan:
             reads,
             writes={role: names[role] for role in roles},
             is_transparent=not derives and all(each.is_transparent for each in recipes),
-            needs_tf=any("tf" in each.wants(frozenset(reads)) for each in recipes),
+            needs_tf=any("tf" in each.wants(frozenset({*reads, "tf"})) for each in recipes),
             adds_transforms=any(each.misplacement.in_tf for each in recipes),
             derives=derives,
         )

@@ -55,6 +55,10 @@ class FrameTree:
         links = (link for branch in branches for link in branch if link.lags(stamp_ns))
         return min((link.history.stamps[-1] for link in links), default=stamp_ns)
 
+    def root_of(self, frame: str) -> str:
+        """Return the frame from which another hangs in the end: itself, if it has no parent."""
+        return self._ancestors(frame)[-1]
+
     def _branches(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
         """Return the links from each of two frames up to the fork between them."""
         above_target, above_source = self._ancestors(target), self._ancestors(source)

@@ -174,7 +174,7 @@ class SensorNode(Node):
             if wire and role in configuration.outputs and not self._outlets.carries(role, wire):
                 self._finish_held()
                 self._outlets.open(role, wire)
-            if role == "camera_info" and follower.has_publisher:
+            if role in ("camera_info", *_TF_TOPICS) and follower.has_publisher:
                 self._degrader.expect(role)
 
     def _follower(self, role: str, configuration: Configuration) -> Follower:

@@ -1,5 +1,6 @@
 # A knock turns the camera, and its loosened bracket goes on sagging. In an optical frame, roll
-# tips the view up or down, pitch pans it, and yaw turns the image about its centre.
+# tips the view up or down, pitch pans it, and yaw turns the image about its centre. In a frame that
+# looks along x, roll turns the image, pitch tips the view, and yaw pans it.
 events:
   - name: knock
     at: 10

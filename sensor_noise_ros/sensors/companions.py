@@ -121,6 +121,8 @@ class Companions:
                 depth_ns,
             )
         stamp_ns = self.motion_stamp(tick)
+        if role == "tf" and not self.vehicle_frame:
+            return self.frames.root_of(frame) != frame, None
         if role == "tf":
             reached_ns = self.frames.known_until(self.vehicle_frame, frame, stamp_ns)
             return reached_ns == stamp_ns, _if_near(reached_ns, stamp_ns)

@@ -54,7 +54,8 @@ class Degrader:
     @property
     def wants(self) -> set[str]:
         """The companions that the settings or an event can use, or that go out with the data."""
-        roles = {role for each in self._playbook.variants for role in each.wants(self._expected)}
+        heard = self._expected | {"tf"}
+        roles = {role for each in self._playbook.variants for role in each.wants(heard)}
         roles = roles | {"tf_static"} if "tf" in roles else roles
         return roles | {"camera_info"} & self.configuration.inputs.keys()
 

@@ -37,7 +37,7 @@ class Recipe:
         )
         self.events: list[str] = []
         self.event_values: dict[str, Value] = {}
-        self.misplacement = Misplacement(configuration, sensor.body_from_frame(settings))
+        self.misplacement = Misplacement(configuration, sensor)
         self.timeout_ns = round(float(configuration.values.get("companions.timeout", 0)) * 1e9)
 
         self._sensor = sensor

@@ -50,12 +50,16 @@ class Sensor(Generic[Settings]):
     def wants(self, configuration: Configuration, expected: Collection[str]) -> set[str]:
         """Return the companions to wait for, given those that are expected to come at all.
 
-        They are `odometry`, which brings the mount, `camera_info` and `depth`.
+        They are `odometry`, which brings the mount, `tf` alone, `camera_info` and `depth`.
         """
         moves = configuration.errors.intersection(configuration.settings.need_odometry)
         return {"odometry"} if moves and "odometry" in expected else set()
 
-    def body_from_frame(self, settings: Settings) -> Floats:  # noqa: ARG002
+    def vehicle_from_frame(self, moment: Moment[Settings]) -> Floats | None:
+        """Return the nominal pose of the message's frame on the vehicle, if it is known."""
+        return moment.mount()
+
+    def body_from_frame(self, moment: Moment[Settings]) -> Floats:  # noqa: ARG002
         """Return the message's frame in the axes of the sensor's body, which looks along x."""
         return np.eye(4)
 

@@ -63,8 +63,8 @@ class Source:
     )
     axes: str = setting(
         "auto",
-        "The image's frame looks along z (`optical`) or x (`body`). `auto`: optical, but motion "
-        "takes body axes if the mount's z points mostly up.",
+        "The image's frame looks along z (`optical`) or x (`body`). `auto` goes by the frame's "
+        "name and its pose in TF.",
         choices=("auto", "optical", "body"),
     )
     distance: float = setting(

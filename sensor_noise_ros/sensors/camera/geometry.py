@@ -11,7 +11,7 @@ from sensor_noise_ros.models.arrays import Floats
 from sensor_noise_ros.models.camera.lens import Lens
 from sensor_noise_ros.models.camera.optical_flow import Flow
 from sensor_noise_ros.models.camera.view import Pose, Shot, View, filling, tile_of
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.sensors.camera.axes import ALONG_AXES
 from sensor_noise_ros.sensors.camera.effects import Now, cannot, effects
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
 from sensor_noise_ros.settings.configuration import Configuration
@@ -51,7 +51,7 @@ class Geometry:
             return None
         lens = self._lens(source, around, moment)
 
-        twist, error = np.zeros(6) if twist is None else twist, _optical_error(moment)
+        twist, error = np.zeros(6) if twist is None else twist, _optical_error(around, moment)
         is_displaced = twist[:3].any() or error[:3, 3].any()
         relief = around.relief(tile_of(size, is_detailed=True) // 2) if is_displaced else None
         scenery = relief or around.ground
@@ -86,16 +86,19 @@ def _twist(around: Surroundings, moment: Now, keys: list[str]) -> Floats | None:
     """Return the camera's linear and angular velocity in optical axes, if they are known."""
     # Optical flow blurs without them.
     needing = set(keys) - ({"shutter.blur"} if moment.settings.shutter.optical_flow else set())
-    motion = moment.motion("motion blur and rolling shutter", *sorted(needing))
-    if motion is None:
+    effect = "motion blur and rolling shutter"
+    if (motion := moment.motion(effect, *sorted(needing))) is None:
         return None
-    turn = around.frame_from_optical(motion.vehicle_from_sensor)
-    return (motion.twist().reshape(2, 3) @ turn).ravel()
+    if (turn := around.axes.mount_from_optical(moment)) is None:
+        moment.cannot(effect, around.axes.doubt(moment, of_mount=True), *sorted(needing))
+        return None
+    return (motion.twist().reshape(2, 3) @ turn[:3, :3]).ravel()
 
 
-def _optical_error(moment: Now) -> Floats:
+def _optical_error(around: Surroundings, moment: Now) -> Floats:
     if moment.mounting_error is None:
         return np.eye(4)
-    if moment.settings.source.axes == "body":
-        return BODY_FROM_OPTICAL.T @ moment.mounting_error @ BODY_FROM_OPTICAL
-    return moment.mounting_error
+    if effects(moment.configuration, *ALONG_AXES) and (doubt := around.axes.doubt(moment)):
+        moment.cannot("the mounting error", doubt, *ALONG_AXES)
+    turn = around.axes.frame_from_optical(moment)
+    return turn.T @ moment.mounting_error @ turn

@@ -15,6 +15,7 @@ from sensor_noise_ros.models.camera.nearest import nearest
 from sensor_noise_ros.models.camera.view import Lattice, Shot
 from sensor_noise_ros.models.camera.warm_up import warm_up
 from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.sensors.camera.axes import ALONG_AXES, Axes
 from sensor_noise_ros.sensors.camera.colour import ColourCamera
 from sensor_noise_ros.sensors.camera.depth import measure_depth
 from sensor_noise_ros.sensors.camera.effects import WEATHER, Now, effects, has_switches
@@ -30,7 +31,7 @@ class Camera(Sensor[CameraSettings]):
     """Degrades sensor_msgs/Image and CompressedImage."""
 
     def __init__(self) -> None:
-        self._geometry = Geometry()
+        self._axes, self._geometry = Axes(), Geometry()
         self._colour = ColourCamera(self._geometry)
 
     def warm_up(self) -> None:
@@ -62,18 +63,27 @@ class Camera(Sensor[CameraSettings]):
         elif by_depth and "odometry" in expected and settings.mount.source == "tf":
             # The ground is found from the mount, which comes with the odometry.
             roles.add("odometry")
+        is_open = settings.source.axes == "auto" and set(still).intersection(ALONG_AXES)
+        if is_open and ("tf" in expected or "tf_static" in expected):
+            roles.add("tf")
         return roles
 
-    def body_from_frame(self, settings: CameraSettings) -> Floats:
-        """Take the image's frame as optical, unless told otherwise."""
-        return np.eye(4) if settings.source.axes == "body" else BODY_FROM_OPTICAL
+    def vehicle_from_frame(self, moment: Now) -> Floats | None:
+        """Turn a mount that is given for the camera's body into that of the image's frame."""
+        mount = self._axes.vehicle_from_optical(moment)
+        return moment.mount() if mount is None else mount @ self._axes.frame_from_optical(moment).T
+
+    def body_from_frame(self, moment: Now) -> Floats:
+        """Go by the axes that the image's frame has."""
+        return BODY_FROM_OPTICAL @ self._axes.frame_from_optical(moment).T
 
     def degrade(self, message: Message, moment: Now) -> Message:
         """Give colours the whole camera, depths its geometry and their own errors, labels less."""
         if type_of(message) == "sensor_msgs/msg/Image" and not (message.width and message.height):
             return message
         picture = picture_of(message, moment.settings.jpeg.quality)
-        content, around = _content(picture, moment), Surroundings(message, picture, moment)
+        content = _content(picture, moment)
+        around = Surroundings(message, picture, moment, self._axes)
         if content == "colour":
             return self._colour.degrade(picture, around, moment) or message
         shot = self._geometry.plan(around, moment)

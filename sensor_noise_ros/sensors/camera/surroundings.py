@@ -11,12 +11,12 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.image import RawPicture
 from sensor_noise_ros.messages.image_encoding import is_rectified
 from sensor_noise_ros.messages.picture import Picture
-from sensor_noise_ros.models.arrays import Array, Floats
+from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.models.camera import depth
 from sensor_noise_ros.models.camera.lens import Lens
 from sensor_noise_ros.models.camera.scenery import Ground, Relief, along_axis
 from sensor_noise_ros.models.camera.thumbnail import enlarged
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.sensors.camera.axes import Axes
 from sensor_noise_ros.sensors.camera.depth import depths_of
 from sensor_noise_ros.sensors.camera.effects import Now
 from sensor_noise_ros.settings.configuration import Configuration
@@ -39,10 +39,12 @@ class Surroundings:
     """Reads the companions of one image, each when it is first needed.
 
     Attributes:
+        axes: Those of the camera's frame and mount.
         is_rectified: Whether the input goes by CameraInfo's P.
     """
 
-    def __init__(self, image: Message, picture: Picture, moment: Now) -> None:
+    def __init__(self, image: Message, picture: Picture, moment: Now, axes: Axes) -> None:
+        self.axes = axes
         self.size = picture.pixels.shape[1], picture.pixels.shape[0]
         self._picture, self._moment, self._source = picture, moment, moment.settings.source
         topic = moment.configuration.inputs.get("data", "")
@@ -70,20 +72,13 @@ class Surroundings:
         """The principal point, or else the middle of the image."""
         return self.lens.centre if self.lens else ((self.size[0] - 1) / 2, (self.size[1] - 1) / 2)
 
-    def frame_from_optical(self, mount: Floats) -> Floats:
-        """Return the rotation from optical axes to those of the image's frame."""
-        z_points_up = mount[2, 2] > math.sqrt(0.5)
-        is_body = self._source.axes == "body" or (self._source.axes == "auto" and z_points_up)
-        return BODY_FROM_OPTICAL[:3, :3] if is_body else np.eye(3)
-
     @cached_property
     def ground(self) -> Ground:
         """The flat ground under the mount."""
-        mount = self._moment.mount()
-        if mount is None or mount[2, 3] - self._source.ground < _LOWEST:
+        mount = self.axes.vehicle_from_optical(self._moment)
+        if mount is None or (height := mount[2, 3] - self._source.ground) < _LOWEST:
             return Ground(far=self._source.far)
-        down = -mount[2, :3] @ self.frame_from_optical(mount)
-        return Ground(tuple(down.tolist()), mount[2, 3] - self._source.ground, self._source.far)
+        return Ground(tuple((-mount[2, :3]).tolist()), height, self._source.far)
 
     @cached_property
     def depth(self) -> Picture | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.messages.image_encoding import content_of
 from sensor_noise_ros.messages.picture import picture_of
+from sensor_noise_ros.models.camera.axes import axes_of
 from sensor_noise_ros.models.frame_tree import FrameTree
 from sensor_noise_ros.settings import names
 from sensor_noise_ros.tools.rig_text import Block
@@ -22,6 +23,7 @@ def describe_cameras(cameras: Sequence[Camera], infos: Sequence[Stream], frames:
         encoding = picture_of(stream.messages[0]).declared
         block.set("content", content_of(encoding, stream.topic), encoding)
         _find_info(block, stream, infos)
+        _find_axes(block, stream, frames)
     _share_devices(kept, frames)
 
 
@@ -53,6 +55,15 @@ def _find_info(block: Block, stream: Stream, infos: Sequence[Stream]) -> None:
         tail = stream.topic.rpartition("/")[2]
         tail = f"image/{tail}" if tail.startswith("compressed") else tail
         block.set("output", f"{own}/{tail}", "with a CameraInfo of its own beside it")
+
+
+def _find_axes(block: Block, stream: Stream, frames: FrameTree) -> None:
+    """Write down axes that are not an Image's usual ones, so that no node waits to learn them."""
+    found = axes_of(stream.frame, frames, "", stream.stamps[0])
+    if found and found.axes == "body":
+        block.set("source.axes", "body", found.evidence)
+    elif found and not found.axes:
+        block.remarks.append(f"Set 'source.axes' for effects of motion: {found.evidence}.")
 
 
 def _share_devices(cameras: Sequence[Camera], frames: FrameTree) -> None:

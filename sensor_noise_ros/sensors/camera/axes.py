@@ -1,0 +1,72 @@
+"""The axes of one camera's frame and of its mount."""
+
+import numpy as np
+
+from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.models.camera.axes import Finding, axes_by_name, axes_by_pose, axes_of
+from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL, pose_of
+from sensor_noise_ros.sensors.camera.effects import Now
+
+# The errors that are given along the frame's own axes.
+ALONG_AXES = tuple(
+    f"extrinsics.{key}" for key in ("x", "y", "z", "roll_deg", "pitch_deg", "yaw_deg")
+)
+_FROM_OPTICAL = {"optical": np.eye(4), "body": BODY_FROM_OPTICAL}
+# A `mount.` with less roll than this cannot describe an upright optical frame that looks ahead.
+_LITTLE_ROLL_DEG = 45
+
+
+class Axes:
+    """Works the axes out, and keeps them, so that they do not change as a gimbal turns.
+
+    Attributes:
+        known: The axes of the latest frame of which TF or the name left no doubt, by that frame.
+    """
+
+    def __init__(self) -> None:
+        self.known: dict[str, str] = {}
+
+    def frame_from_optical(self, moment: Now) -> Floats:
+        """Return optical axes in those of the image's frame, which are optical if in doubt."""
+        return _FROM_OPTICAL[self._of_frame(moment).axes or "optical"]
+
+    def mount_from_optical(self, moment: Now) -> Floats | None:
+        """Return optical axes in those of the mount, if they are known."""
+        return _FROM_OPTICAL.get(self._of_mount(moment).axes)
+
+    def vehicle_from_optical(self, moment: Now) -> Floats | None:
+        """Return the pose of the optical axes on the vehicle, if it is known."""
+        if (mount := moment.mount()) is None or (turn := self.mount_from_optical(moment)) is None:
+            return None
+        return mount @ turn
+
+    def doubt(self, moment: Now, *, of_mount: bool = False) -> str:
+        """Say, as a clause, why the axes of the frame or the mount are unknown, if they are."""
+        axes, evidence, _ = self._of_mount(moment) if of_mount else self._of_frame(moment)
+        if axes:
+            return ""
+        return f"the axes of '{moment.frame}' are unknown, as {evidence}; set 'source.axes'"
+
+    def _of_frame(self, moment: Now) -> Finding:
+        frame, companions, chosen = moment.frame, moment.companions, moment.settings.source.axes
+        if axes := self.known.get(frame) if chosen == "auto" else chosen:
+            return Finding(axes, "it is known")
+        stamp_ns = companions.motion_stamp(moment.tick)
+        if found := axes_of(frame, companions.frames, companions.vehicle_frame, stamp_ns):
+            self.known = {frame: found.axes} if found.is_sure else self.known
+            return found
+        if moment.settings.mount.source == "parameters" and _typed(moment).axes == "optical":
+            return _typed(moment)
+        return Finding(axes_by_name(frame) or "optical", "its name, or sensor_msgs/Image, says so")
+
+    def _of_mount(self, moment: Now) -> Finding:
+        if moment.settings.mount.source == "tf" or moment.settings.source.axes != "auto":
+            return self._of_frame(moment)
+        return _typed(moment)
+
+
+def _typed(moment: Now) -> Finding:
+    """Return the axes of `mount.`, which may place the camera's body under an optical frame."""
+    mount = moment.settings.mount
+    is_upright = abs(mount.roll_deg) < _LITTLE_ROLL_DEG
+    return axes_by_pose(pose_of(mount), "body" if is_upright else axes_by_name(moment.frame))
