@@ -1,7 +1,10 @@
 """The mistakes that a user can mend. Each carries one plain message that names its cause."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import Any
 
 
 class SensorNoiseError(ValueError):
@@ -12,12 +15,39 @@ class SettingsError(SensorNoiseError):
     """A parameter or a rig file is invalid."""
 
 
+class UnusableSettingError(SettingsError):
+    """A parameter is valid, but cannot act under the sensor's other settings."""
+
+
+class SettingsWarning(UserWarning):
+    """Settings are valid, but probably do not mean what their author thinks."""
+
+
 class MalformedMessageError(SensorNoiseError):
     """A message contradicts itself, or has a form that its sensor cannot read."""
 
 
 class MissingCompanionError(SensorNoiseError):
     """An effect that the user set lacks its odometry, mount or camera info."""
+
+
+@contextmanager
+def reported_to(report: Callable[[str], object]) -> Iterator[None]:
+    """Hand over the text of each `SettingsWarning` once, in place of Python's own display."""
+    seen: set[str] = set()
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is not SettingsWarning:
+            show_other(message, category, *place, **more)
+        elif str(message) not in seen:
+            seen.add(str(message))
+            report(str(message))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", SettingsWarning)
+        warnings.showwarning = show
+        yield
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

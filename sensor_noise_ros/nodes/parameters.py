@@ -1,13 +1,17 @@
 """The declarations as ROS parameters."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter as RosParameter
 
-from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings import catalogue
+from sensor_noise_ros.errors import SettingsError, reported_to
+from sensor_noise_ros.settings import catalogue, listing, pitfalls
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.declaration import Parameter
 
@@ -15,9 +19,16 @@ from sensor_noise_ros.settings.declaration import Parameter
 def read_configuration(node: Node, kind: str) -> Configuration:
     """Return the configuration in the overrides that a new node has declared for itself."""
     given = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
-    # A lone node cannot tell its own block from `/**`, so it passes over other sensors' keys.
-    chosen = {name: value for name, value in given.items() if catalogue.applies_to(kind, name)}
-    configuration = Configuration(kind, node.get_fully_qualified_name(), chosen)
+    name = node.get_fully_qualified_name()
+    with reported_to(node.get_logger().warning):
+        pitfalls.check_node_files(sys.argv, name)
+        # A lone node cannot tell its own block from `/**`, so it passes over other sensors' keys.
+        ours = {
+            key: value
+            for key, value in given.items()
+            if key == listing.ORIGIN or catalogue.applies_to(kind, key)
+        }
+        configuration = Configuration(kind, name, listing.chosen_in(kind, name, ours))
     if not configuration.inputs.get("data"):
         raise SettingsError(
             f"'input' names no topic. A rig's block applies only to the node of the same name, and "
@@ -36,7 +47,12 @@ def declare(node: Node, configuration: Configuration) -> None:
         for name, parameter in configuration.parameters.items()
         if name != "use_sim_time"
     ]
+    about = ParameterDescriptor(description=listing.DESCRIPTION)
+    declarations.append((listing.ORIGIN, listing.origin_of(configuration), about))
     node.declare_parameters("", declarations, ignore_override=True)
+    for service in node.services:
+        if service.srv_type is SetParameters:
+            service.callback = partial(_serve_set, node)
 
 
 def differences(before: Configuration, after: Configuration) -> Iterator[RosParameter]:
@@ -44,6 +60,27 @@ def differences(before: Configuration, after: Configuration) -> Iterator[RosPara
     for name, value in after.values.items():
         if value != before.values[name]:
             yield RosParameter(name, value=value)
+    if after.chosen != before.chosen:
+        yield RosParameter(listing.ORIGIN, value=listing.origin_of(after))
+
+
+def changes_in(given: Sequence[RosParameter], before: Configuration) -> dict[str, object]:
+    """Return the changes that a request asks for. A dump also unsets what it only shows."""
+    values = {each.name: each.value for each in given}
+    if listing.ORIGIN not in values:
+        return values
+    chosen = listing.chosen_in(before.kind, before.name, values)
+    return dict.fromkeys(values.keys() & before.chosen.keys()) | chosen
+
+
+def _serve_set(node: Node, request: Any, response: Any) -> Any:
+    """Set parameters one by one as rclpy does, but a dump from `ros2 param load` as a whole."""
+    given = list(map(RosParameter.from_parameter_msg, request.parameters))
+    if any(each.name == listing.ORIGIN for each in given):
+        response.results = [node.set_parameters_atomically(given)] * len(given)
+    else:
+        response.results = node.set_parameters(given)
+    return response
 
 
 def _descriptor(parameter: Parameter) -> ParameterDescriptor:

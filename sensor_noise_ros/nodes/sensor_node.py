@@ -27,7 +27,8 @@ from sensor_noise_ros.sensors.companions import COMPANION_TYPES
 from sensor_noise_ros.sensors.degrader import Degrader
 from sensor_noise_ros.sensors.delivery import Delivery
 from sensor_noise_ros.sensors.ticket import Ticket
-from sensor_noise_ros.settings.configuration import Configuration, refuse_feedback
+from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.settings.values import refuse_feedback
 
 _GRAPH_PERIOD = 0.1
 _DIAGNOSTICS_PERIOD = 1.0
@@ -117,9 +118,9 @@ class SensorNode(Node):
         The parameter services call this. Humble's callbacks would come too late to turn 3 into
         3.0, and could not bring along the parameters that follow a preset.
         """
-        changes = {parameter.name: parameter.value for parameter in parameter_list}
         before = self._degrader.configuration
         try:
+            changes = parameters.changes_in(parameter_list, before)
             after = before.changed_live(changes)
             self._prepare_for(after)
         except SensorNoiseError as error:

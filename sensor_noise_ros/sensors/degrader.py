@@ -17,7 +17,8 @@ from sensor_noise_ros.sensors.playbook import Playbook
 from sensor_noise_ros.sensors.report import Report
 from sensor_noise_ros.sensors.sensor import load_sensor
 from sensor_noise_ros.sensors.ticket import Ticket
-from sensor_noise_ros.settings.configuration import Configuration, flattened
+from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.settings.values import flattened
 
 
 class Degrader:

@@ -20,6 +20,7 @@ class Playbook:
     """
 
     def __init__(self, configuration: Configuration, sensor: Sensor[Any]) -> None:
+        configuration.refuse_unusable()
         self._sensor = sensor
         self.zero_ns: int | None = None
         self.base = self._latest = Recipe(configuration, sensor)

@@ -168,6 +168,11 @@ class Covariance:
         1.0, "Factor on the honest covariance: below 1 is overconfident.", bounds=(0, 1e6)
     )
 
+    def ignored(self) -> dict[str, str]:
+        """Return what the mode switches off, with why."""
+        is_untouched = self.mode == "untouched"
+        return {"covariance.scale": "'covariance.mode' is 'untouched'"} if is_untouched else {}
+
 
 @dataclass(frozen=True)
 class StreamSettings:
@@ -215,6 +220,10 @@ class StreamSettings:
 
     def unusable(self) -> dict[str, str]:
         """Return the parameters that could act on no message under these settings, with why."""
+        return {}
+
+    def ignored(self) -> dict[str, str]:
+        """Return the parameters that another one switches off, with why. They harm no message."""
         return {}
 
 

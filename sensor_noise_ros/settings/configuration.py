@@ -1,44 +1,39 @@
-"""One sensor's effective settings: its preset, overlaid by what the user set."""
+"""One sensor's effective settings, and how they may change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings import names
-from sensor_noise_ros.settings.catalogue import KINDS, accept, parameters_of
-from sensor_noise_ros.settings.declaration import Scale, Value, build
+from sensor_noise_ros.errors import SettingsError, UnusableSettingError
+from sensor_noise_ros.settings.catalogue import KINDS
+from sensor_noise_ros.settings.declaration import Scale, build
 from sensor_noise_ros.settings.located import blamed_on
 from sensor_noise_ros.settings.scenario import Event, Scenario, Setting, load_scenario
+from sensor_noise_ros.settings.values import Values, flattened
 
 
-class Configuration:
+class Configuration(Values):
     """A validated, unchanging set of parameters.
 
     Attributes:
-        kind: The kind of sensor.
-        name: The node's full name.
-        chosen: What the user set, in the parameters' own types.
-        values: The value of every parameter, before `severity`.
-        scaled: The same after `severity`.
+        scaled: The values after `severity`.
         settings: The scaled values as the sensor's settings class.
         errors: The names of the errors that are not zero.
-        inputs: The topics to read, by role.
-        outputs: The topics to write, by role.
         scenario: The scenario that it names, read once.
+        is_replayed: Whether it repeats a logged run, which is not refused for what it once did.
     """
 
     def __init__(
-        self, kind: str, name: str, chosen: Mapping[str, object], scenario: Scenario | None = None
+        self,
+        kind: str,
+        name: str,
+        chosen: Mapping[str, object],
+        scenario: Scenario | None = None,
+        *,
+        is_replayed: bool = False,
     ) -> None:
-        self.kind = kind
-        self.name = name if name.startswith("/") else f"/{name}"
-        self.parameters = parameters_of(kind)
-        self.chosen: dict[str, Any] = {
-            key: accept(kind, key, value) for key, value in flattened(chosen)
-        }
-        self.values = self._overlay()
-        self.inputs, self.outputs = self._route()
+        super().__init__(kind, name, chosen)
+        self.is_replayed = is_replayed
 
         severity = float(self.values["severity"]) if self.values["enabled"] else 0.0
         self.scaled = {
@@ -69,12 +64,7 @@ class Configuration:
     def under_events(self) -> Iterator["Configuration"]:
         """Yield this configuration under each event, at either end of the event's ranges."""
         for event, settings in self.events:
-            for end in {0, max(len(setting.ends) for setting in settings.values()) - 1}:
-                with blamed_on(event.place):
-                    variant = self.overlaid(
-                        {key: each.ends[-end] for key, each in settings.items()}
-                    )
-                yield variant
+            yield from self._at_either_end(event, settings)
 
     def updated(self, changes: Mapping[str, object]) -> "Configuration":
         """Return this with changes on top, or refuse them all. None restores a preset's value."""
@@ -86,24 +76,76 @@ class Configuration:
             for key, value in (self.chosen | changes).items()
             if value is not None or key not in unset
         }
-        candidate = Configuration(self.kind, self.name, chosen, scenario)
+        candidate = Configuration(
+            self.kind, self.name, chosen, scenario, is_replayed=self.is_replayed
+        )
         before, after = self.chosen | self.values, candidate.chosen | candidate.values
         for key in changes:
             is_live = key in self.parameters and self.parameters[key].live
             if not is_live and after[key] != before.get(key):
                 raise SettingsError(f"'{key}' cannot change while the sensor runs.")
+        candidate.refuse_unusable()
         return candidate
 
     def changed_live(self, changes: Mapping[str, object]) -> "Configuration":
         """Return `updated`, also refusing what would stop a node that has no odometry."""
         after = self.updated(changes)
-        if (reason := after.lacking_odometry()) and not self.lacking_odometry():
-            raise SettingsError(f"{self.name}: {reason}")
+        if not self.lacking_odometry():
+            after.refuse_lacking_odometry()
         return after
 
     def demanded(self, *keys: str) -> list[str]:
         """Return those of the errors that are on because the user, not a preset, set them."""
         return [key for key in keys if key in self.chosen and key in self.errors]
+
+    def switched_on(self, keys: Iterable[str]) -> list[str]:
+        """Return those of the parameters, errors or not, that the user has moved from `ideal`."""
+        return [
+            key
+            for key in keys
+            if key in self.chosen
+            and self.scaled["severity"]
+            and self.scaled[key] != self.parameters[key].default
+        ]
+
+    def refuse_unusable(self) -> None:
+        """Refuse a parameter that the user set and that cannot act, now or during an event."""
+        for place, variant in () if self.is_replayed else self._situations():
+            unusable = variant.settings.unusable()
+            for key in variant.switched_on(unusable):
+                raise UnusableSettingError(
+                    f"{place}{self.name}: '{key}' cannot be applied: {unusable[key].rstrip('.')}."
+                )
+
+    def refuse_lacking_odometry(self) -> None:
+        """Refuse what needs odometry that no topic brings. A Python program may feed it itself."""
+        if reason := self.lacking_odometry():
+            raise UnusableSettingError(f"{self.name}: {reason}")
+
+    def ignored(self) -> dict[str, str]:
+        """Return the parameters that the user set and that never change anything, with why."""
+        reasons = [variant.settings.ignored() for _, variant in self._situations()]
+        always = (key for key in reasons[0] if all(key in each for each in reasons))
+        return {key: reasons[0][key] for key in self.switched_on(always)}
+
+    def _situations(self) -> Iterator[tuple[str, "Configuration"]]:
+        """Yield this, and this under each event with those beside it, after the event's place."""
+        yield "", self
+        for event, _ in self.events:
+            around = [e for e in self.events if e[0] is event or e[0].covers(event)]
+            at_start = [e for e in self.events if e[0] is event or e[0].is_active_at_start(event)]
+            for group in (around, at_start) if at_start != around else (around,):
+                settings = {key: each for _, given in group for key, each in given.items()}
+                for variant in self._at_either_end(event, settings):
+                    yield f"{event.place}: ", variant
+
+    def _at_either_end(
+        self, event: Event, settings: Mapping[str, Setting]
+    ) -> Iterator["Configuration"]:
+        for end in {0, max(len(setting.ends) for setting in settings.values()) - 1}:
+            with blamed_on(event.place):
+                variant = self.overlaid({key: each.ends[-end] for key, each in settings.items()})
+            yield variant
 
     def lacking_odometry(self) -> str:
         """Describe an error that the user set and that needs odometry, if no topic is named."""
@@ -113,60 +155,3 @@ class Configuration:
                 if not (in_tf and key.startswith("extrinsics.")):
                     return f"'{key}' needs the ego motion, but 'motion.odometry' names no topic."
         return ""
-
-    def _overlay(self) -> dict[str, Value]:
-        kind, chosen = KINDS[self.kind], self.chosen
-        values = {key: parameter.default for key, parameter in self.parameters.items()}
-        brought = dict(kind.presets[chosen.get("preset", values["preset"])])
-        for key, choices in kind.overlays.items():
-            brought.update(choices[str((values | brought | chosen)[key])])
-        values.update(brought)
-        for key, parameter in self.parameters.items():
-            if key in chosen:
-                values[key] = chosen[key]
-            elif parameter.implied and not chosen.keys().isdisjoint(parameter.implied[0]):
-                values[key] = parameter.implied[1]
-            elif parameter.follows and (parameter.follows in chosen or key not in brought):
-                values[key] = values[parameter.follows]
-        values["device"] = values["device"] or self.name
-        return values
-
-    def _route(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Work out the topics by role, and show the derived ones in `values`."""
-
-        def topic(key: str, default: str = "") -> str:
-            name = str(self.values.get(key, "")) or default
-            if name:
-                self.values[key] = name = names.full_name(key, name, self.name)
-            return name
-
-        inputs = {"data": topic("input"), "odometry": topic("motion.odometry")}
-        inputs["depth"] = topic("source.depth")
-        outputs = {}
-        if inputs["data"]:
-            outputs["data"] = topic("output", f"/degraded{inputs['data']}")
-            if "camera_info" in self.values:
-                inputs["camera_info"] = topic("camera_info", names.info_topic(inputs["data"]))
-                outputs["camera_info"] = names.info_topic(outputs["data"])
-        inputs = {role: name for role, name in inputs.items() if name}
-        refuse_feedback(inputs, outputs)
-        return inputs, outputs
-
-
-def refuse_feedback(inputs: Mapping[str, str], outputs: Mapping[str, str]) -> None:
-    """Refuse a sensor that would read what it writes."""
-    for role, name in outputs.items():
-        if name in inputs.values():
-            remedy = "another name" if role == "data" else "a namespace of its own"
-            raise SettingsError(
-                f"The output '{name}' would feed this sensor's own input. Give 'output' {remedy}."
-            )
-
-
-def flattened(values: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Yield the values of nested mappings under dotted names."""
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from flattened(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value

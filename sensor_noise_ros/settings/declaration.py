@@ -117,6 +117,11 @@ def declared(settings: type) -> Mapping[str, Parameter]:
     return found
 
 
+def names_in(prefix: str, members: type) -> list[str]:
+    """Return the dotted names of a group's parameters."""
+    return [f"{prefix}.{member.name}" for member in fields(members)]
+
+
 def build(settings: type[_Group], values: Mapping[str, Value], prefix: str = "") -> _Group:
     """Make a settings object from the values of all its dotted names."""
     return settings(

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from sensor_noise_ros.settings.common import OFFSETS, Covariance, SensorSettings, standard_presets
-from sensor_noise_ros.settings.declaration import error, group, setting
+from sensor_noise_ros.settings.declaration import error, group, names_in, setting
 from sensor_noise_ros.settings.gnss_almanac import read_almanac
 
 _TURN = (-360, 360)
+_NO_SATELLITES = "the statistical model has no satellites. Set 'model: constellation'"
 
 
 @dataclass(frozen=True)
@@ -213,3 +214,21 @@ class GnssSettings(SensorSettings):
     jamming: Jamming = group(Jamming)
     spoofing: Spoofing = group(Spoofing)
     covariance: Covariance = group(Covariance)
+
+    def unusable(self) -> dict[str, str]:
+        """Return the errors of a model that is not chosen."""
+        if self.model == "constellation":
+            return {}
+        ranges = ("range_stddev", "ionosphere_residual", "troposphere_residual")
+        keys = ("street.height", *(f"constellation.{key}" for key in ranges))
+        return dict.fromkeys(keys, _NO_SATELLITES)
+
+    def ignored(self) -> dict[str, str]:
+        """Return what describes a model or an RTK receiver that is not chosen."""
+        reasons = self.covariance.ignored()
+        if self.model != "constellation":
+            keys = names_in("constellation", Constellation) + names_in("street", Street)
+            reasons |= dict.fromkeys(keys, _NO_SATELLITES)
+        if not self.rtk.enabled:
+            reasons |= dict.fromkeys(names_in("rtk", Rtk), "'rtk.enabled' is false")
+        return reasons

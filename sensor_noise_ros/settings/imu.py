@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sensor_noise_ros.settings.common import OFFSETS, Covariance, SensorSettings
-from sensor_noise_ros.settings.declaration import Scale, error, group, setting
+from sensor_noise_ros.settings.declaration import Scale, error, group, names_in, setting
 from sensor_noise_ros.settings.imu_presets import PRESETS
 
 _Group = TypeVar("_Group", bound=type)
@@ -176,3 +176,9 @@ class ImuSettings(SensorSettings):
     orientation: Orientation = group(Orientation)
     lever_arm: LeverArm = group(LeverArm)
     covariance: Covariance = group(Covariance)
+
+    def ignored(self) -> dict[str, str]:
+        """Return the errors of an orientation that is not reported."""
+        keys = names_in("orientation", Orientation) if self.orientation.absent else []
+        errors = (key for key in keys if key != "orientation.absent")
+        return self.covariance.ignored() | dict.fromkeys(errors, "'orientation.absent' is true")

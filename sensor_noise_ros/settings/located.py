@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from sensor_noise_ros.errors import SettingsError, suggestion
+from sensor_noise_ros.errors import SettingsError, SettingsWarning, suggestion
 from sensor_noise_ros.settings.declaration import Value
 
 _LARGEST_BYTES = 1 << 20
@@ -38,6 +39,23 @@ def typed(text: str) -> Value:
     if _FLOAT.fullmatch(text):
         return float(re.sub(r"\.(?=[in])", "", text.lower()))
     return text
+
+
+def warn_if_octal(piece: "Located") -> None:
+    """Say so if a leading zero changes a number in a file."""
+    if piece.has_value and isinstance(piece.value(), int):
+        warn_of_leading_zero(f"{piece.place}: '{piece.name}'", piece.text())
+
+
+def warn_of_leading_zero(subject: str, text: str) -> None:
+    """Say so if a leading zero changes the number that some text stands for."""
+    if re.fullmatch(r"[-+]?0[0-7]{1,21}", text) and typed(text) != int(text):
+        warnings.warn(
+            f"{subject} is {typed(text)}, because ROS reads {text} as an octal number. "
+            f"For {int(text)}, leave out the leading zero.",
+            SettingsWarning,
+            stacklevel=1,
+        )
 
 
 @contextmanager
@@ -72,6 +90,11 @@ class Located:
     def is_list(self) -> bool:
         """Whether it holds a list."""
         return isinstance(self.node, yaml.SequenceNode)
+
+    @property
+    def has_value(self) -> bool:
+        """Whether it holds a single value."""
+        return isinstance(self.node, yaml.ScalarNode) and bool(self.node.value or self.node.style)
 
     def refusal(self, rule: str) -> SettingsError:
         """Return an error that says what this piece must be."""

@@ -23,6 +23,17 @@ def full_name(parameter: str, topic: str, node: str) -> str:
     return full
 
 
+def absolute(node: str) -> str:
+    """Return a node's name, or a wildcard, with its leading slash."""
+    return node if node.startswith("/") else f"/{node}"
+
+
+def matches(pattern: str, node: str) -> bool:
+    """Match a node's name as rclpy does: `/*` is one part, and `/**` is any number."""
+    expression = re.escape(pattern).replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
+    return re.fullmatch(expression, node) is not None
+
+
 def is_valid_name(name: str) -> bool:
     """Tell whether ROS accepts the absolute name of a topic or node."""
     return _FULL_NAME.fullmatch(name) is not None

@@ -79,3 +79,7 @@ class OdometrySettings(StreamSettings):
     slip: Slip = group(Slip)
     yaw: Yaw = group(Yaw)
     covariance: Covariance = group(Covariance)
+
+    def ignored(self) -> dict[str, str]:
+        """Return the scale of a covariance that is left untouched."""
+        return self.covariance.ignored()

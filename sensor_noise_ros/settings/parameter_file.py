@@ -28,12 +28,17 @@ class Block(NamedTuple):
 def read_parameter_file(path: Path) -> dict[str, Block]:
     """Return a file's blocks in the order in which ROS applies them, by the name as it is spelt."""
     blocks: dict[str, Block] = {}
-    for document in read_documents(path):
-        for name, parameters in _blocks(document, []):
-            block = blocks.setdefault(name, Block(parameters.place, {}))
-            for leaf in parameters.leaves():
-                block.entries[leaf.name] = Entry(leaf.value(), leaf.place)
+    for name, parameters in written_blocks(path):
+        block = blocks.setdefault(name, Block(parameters.place, {}))
+        for leaf in parameters.leaves():
+            block.entries[leaf.name] = Entry(leaf.value(), leaf.place)
     return blocks
+
+
+def written_blocks(path: Path) -> Iterator[tuple[str, Located]]:
+    """Yield a file's blocks as they are written, with their names, which may repeat."""
+    for document in read_documents(path):
+        yield from _blocks(document, [])
 
 
 def _blocks(piece: Located, names: list[str]) -> Iterator[tuple[str, Located]]:

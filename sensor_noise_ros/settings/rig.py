@@ -1,25 +1,31 @@
 """A rig: the parameter file that describes every sensor of a vehicle."""
 
-import re
+import warnings
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from sensor_noise_ros.errors import SettingsError, suggestion
-from sensor_noise_ros.settings import catalogue, names
-from sensor_noise_ros.settings.configuration import Configuration, flattened
+from sensor_noise_ros.errors import SettingsError, SettingsWarning, suggestion
+from sensor_noise_ros.settings import catalogue, listing, names, pitfalls
+from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.declaration import Value
-from sensor_noise_ros.settings.located import blamed_on, typed
+from sensor_noise_ros.settings.located import blamed_on, typed, warn_of_leading_zero
 from sensor_noise_ros.settings.parameter_file import Block, read_parameter_file
 from sensor_noise_ros.settings.scenario import load_scenario
+from sensor_noise_ros.settings.values import flattened
 
 
 def load_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[Configuration]:
     """Return each sensor's configuration, with `overrides` on top of the file for all of them."""
-    blocks = [
-        (name if name.startswith("/") else f"/{name}", block)
-        for name, block in read_parameter_file(path).items()
-    ]
+    rig = read_rig(path, overrides)
+    check_settings(rig)
+    return rig
+
+
+def read_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[Configuration]:
+    """Do as `load_rig`, but for `check_settings`: the rig is still to be changed."""
+    blocks = [(names.absolute(name), block) for name, block in read_parameter_file(path).items()]
+    pitfalls.check_file(path)
     sensors = {name: block.place for name, block in reversed(blocks) if "*" not in name}
     if not sensors:
         raise SettingsError(
@@ -27,7 +33,7 @@ def load_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[
             "'sensor:' and 'input:'."
         )
     for pattern, block in blocks:
-        if not any(_matches(pattern, name) for name in sensors):
+        if not any(names.matches(pattern, name) for name in sensors):
             raise SettingsError(f"{block.place}: '{pattern}' matches none of the rig's sensors.")
 
     ordered = dict.fromkeys(name for name, _ in blocks if name in sensors)
@@ -36,6 +42,23 @@ def load_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[
         refuse_tangles(rig)
     check_scenarios(rig)
     return rig
+
+
+def check_settings(rig: Sequence[Configuration]) -> None:
+    """Refuse a setting that cannot act under the others, and warn of one that changes nothing."""
+    for sensor in rig:
+        sensor.refuse_unusable()
+        for key, reason in sensor.ignored().items():
+            message = f"{sensor.name}: '{key}' changes nothing: {reason}."
+            warnings.warn(message, SettingsWarning, stacklevel=1)
+
+
+def ready_to_run(rig: Sequence[Configuration]) -> list[Configuration]:
+    """Return a rig that is to get all its input from topics, unless it could not work."""
+    check_settings(rig)
+    for sensor in rig:
+        sensor.refuse_lacking_odometry()
+    return list(rig)
 
 
 def addressed(
@@ -77,7 +100,10 @@ def with_changes(
 def as_typed(rig: Sequence[Configuration], target: str, text: str) -> Value:
     """Return the value that text on a command line stands for, for a `[SENSOR:]KEY`."""
     key = target.rpartition(":")[2]
-    return text if any(isinstance(each.values.get(key), str) for each in rig) else typed(text)
+    if any(isinstance(each.values.get(key), str) for each in rig):
+        return text
+    warn_of_leading_zero(f"'{target}'", text)
+    return typed(text)
 
 
 def check_scenarios(rig: Sequence[Configuration]) -> None:
@@ -136,7 +162,7 @@ def _configure(
     given = {
         key: entry
         for pattern, block in blocks
-        if _matches(pattern, name)
+        if names.matches(pattern, name)
         for key, entry in block.entries.items()
     }
     own = {key for pattern, block in blocks if pattern == name for key in block.entries}
@@ -157,8 +183,12 @@ def _configure(
     chosen: dict[str, object] = {}
     for key, entry in given.items():
         with blamed_on(entry.place):
-            if key in own or catalogue.applies_to(kind, key):
+            if key == listing.ORIGIN:
+                chosen[key] = entry.value
+            elif key in own or catalogue.applies_to(kind, key):
                 chosen[key] = catalogue.accept(kind, key, entry.value)
+    with blamed_on(place):
+        chosen = listing.chosen_in(kind, name, chosen)
     chosen.update({key: catalogue.accept(kind, key, value) for key, value in overrides.items()})
     # A scenario's mistakes have a place of their own.
     scenario = load_scenario(str(chosen["scenario"])) if chosen.get("scenario") else None
@@ -167,9 +197,3 @@ def _configure(
             event.settings_of(kind, name)
     with blamed_on(place):
         return Configuration(kind, name, chosen, scenario)
-
-
-def _matches(pattern: str, name: str) -> bool:
-    """Match a node's name as rclpy does: `/*` is one part, and `/**` is any number."""
-    expression = re.escape(pattern).replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
-    return re.fullmatch(expression, name) is not None

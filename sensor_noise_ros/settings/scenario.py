@@ -1,5 +1,6 @@
 """A scenario: parameters that change at given times of the data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from sensor_noise_ros.errors import SettingsError, suggestion
 from sensor_noise_ros.settings import catalogue
 from sensor_noise_ros.settings.declaration import Value
-from sensor_noise_ros.settings.located import Located, blamed_on, read_document
+from sensor_noise_ros.settings.located import Located, blamed_on, read_document, warn_if_octal
 from sensor_noise_ros.settings.names import means
 
 LIBRARY = Path(__file__).parents[1] / "scenarios"
@@ -49,6 +50,22 @@ class Event:
     def concerns(self, kind: str, name: str) -> bool:
         """Tell whether the event is for a sensor, which it may list by name or by kind."""
         return not self.sensors or any(means(entry, kind, name) for entry in self.sensors)
+
+    def covers(self, other: "Event") -> bool:
+        """Tell whether it is sure to be active whenever another is."""
+        repeats = other.every * (other.count - 1 if other.count else math.inf) if other.every else 0
+        if self.every == other.every and (not self.count or 0 < other.count <= self.count):
+            repeats = 0
+        latest_end = other.at[1] + repeats + (other.duration[1] or math.inf)
+        return self.at[1] <= other.at[0] and latest_end <= self._earliest_end
+
+    def is_active_at_start(self, other: "Event") -> bool:
+        """Tell whether it is sure to be active when another first starts."""
+        return self.at[1] <= other.at[0] and other.at[1] < self._earliest_end
+
+    @property
+    def _earliest_end(self) -> float:
+        return self.at[0] + (self.duration[0] or math.inf)
 
     def settings_of(self, kind: str, name: str) -> dict[str, Setting]:
         """Return what the event sets on a sensor, in its parameters' own types."""
@@ -136,6 +153,7 @@ def _event(item: Located, number: int) -> Event:
         if leaf.name in settings:
             raise leaf.refusal("is given twice")
         ends = _span(leaf, -float("inf")) if leaf.is_list else (leaf.value(),)
+        warn_if_octal(leaf)
         settings[leaf.name] = Setting(ends, leaf.place)
     sensors = (
         tuple(each.text() for each in fields["sensors"].items()) if "sensors" in fields else ()

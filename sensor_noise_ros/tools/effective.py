@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sensor_noise_ros.settings import listing
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.tools.rig_text import Block, render
 
@@ -22,4 +23,5 @@ def _block(sensor: Configuration) -> Block:
                 remarks.append(f"acts as {sensor.scaled[key]:.6g}")
         remarks += ["set"] if key in sensor.chosen else []
         block.set(key, value, ", ".join(remarks))
+    block.set(listing.ORIGIN, listing.origin_of(sensor), "other lines count once you change them")
     return block

@@ -7,7 +7,7 @@ from typing import Any
 
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.located import typed
-from sensor_noise_ros.settings.rig import as_typed, load_rig, with_changes
+from sensor_noise_ros.settings.rig import as_typed, read_rig, ready_to_run, with_changes
 from sensor_noise_ros.truth.log import refuse_existing_log
 
 # The vehicle's name in the shipped CARLA rig and objects.
@@ -24,11 +24,11 @@ SHARED_ARGUMENTS = {
 
 def launched_rig(arguments: Mapping[str, str], vehicle: str = STOCK_VEHICLE) -> list[Configuration]:
     """Return the sensors that a launch file's arguments ask for, on a CARLA vehicle."""
-    rig = [_on_vehicle(each, vehicle) for each in load_rig(Path(arguments["rig"]).expanduser())]
+    rig = [_on_vehicle(each, vehicle) for each in read_rig(Path(arguments["rig"]).expanduser())]
     given = {
         key: as_typed(rig, key, text) for key in SHARED_ARGUMENTS if (text := arguments.get(key))
     }
-    rig = with_changes(rig, given)
+    rig = ready_to_run(with_changes(rig, given))
     for sensor in rig:
         refuse_existing_log(sensor)
     return rig

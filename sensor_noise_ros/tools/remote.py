@@ -4,9 +4,10 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rcl_interfaces.srv import SetParametersAtomically
+from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 
+from sensor_noise_ros.settings import listing
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.rig import addressed, check_scenarios
 from sensor_noise_ros.tools.probe import Probe
@@ -20,7 +21,9 @@ def plan_changes(
 ) -> dict[str, dict[str, object]]:
     """Return the changes for each node, by its name, having checked them for all."""
     planned = addressed(rig, changes)
-    check_scenarios([sensor.changed_live(planned.get(sensor.name, {})) for sensor in rig])
+    check_scenarios(
+        [each.changed_live(planned[each.name]) if each.name in planned else each for each in rig]
+    )
     return planned
 
 
@@ -36,15 +39,35 @@ def set_live(
         )
         for name, values in changes.items()
     }
-    clients = {
-        name: probe.client(SetParametersAtomically, f"{name}/set_parameters_atomically")
-        for name in changes
-    }
-    asked: dict[str, list[Any]] = {name: [] for name in changes}
-    retry_at = dict.fromkeys(changes, 0.0)
+    asked = _ask(probe, SetParametersAtomically, "set_parameters_atomically", requests, timeout)
+    return {name: reason for name, futures in asked.items() if (reason := _refusal(futures))}
+
+
+def as_running(probe: Probe, rig: Sequence[Configuration], timeout: float) -> list[Configuration]:
+    """Return a rig with the settings that its nodes have now, for those that answer."""
+    requests = {sensor.name: GetParameters.Request(names=[listing.ORIGIN]) for sensor in rig}
+    asked = _ask(probe, GetParameters, "get_parameters", requests, timeout)
+    running = []
+    for sensor in rig:
+        values = [value for f in asked[sensor.name] if f.done() for value in f.result().values]
+        chosen = sensor.chosen
+        if values and values[0].string_value:
+            chosen = listing.origin_in(sensor.kind, values[0].string_value).chosen
+        # A node's scenario is its own to check, since its path may be relative.
+        running.append(Configuration(sensor.kind, sensor.name, chosen | {"scenario": ""}))
+    return running
+
+
+def _ask(
+    probe: Probe, kind: Any, service: str, requests: Mapping[str, Any], timeout: float
+) -> dict[str, list[Any]]:
+    """Send each named node its request, and return the futures of all tries."""
+    clients = {name: probe.client(kind, f"{name}/{service}") for name in requests}
+    asked: dict[str, list[Any]] = {name: [] for name in requests}
+    retry_at = dict.fromkeys(requests, 0.0)
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
-        unanswered = [name for name in changes if not any(each.done() for each in asked[name])]
+        unanswered = [name for name in requests if not any(each.done() for each in asked[name])]
         if not unanswered:
             break
         for name in unanswered:
@@ -52,7 +75,7 @@ def set_live(
                 asked[name].append(clients[name].call_async(requests[name]))
                 retry_at[name] = time.monotonic() + _RETRY_SECONDS
         probe.spin_for(0.005)
-    return {name: reason for name, futures in asked.items() if (reason := _refusal(futures))}
+    return asked
 
 
 def _refusal(futures: list[Any]) -> str:

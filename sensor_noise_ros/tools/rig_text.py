@@ -110,7 +110,8 @@ def _scalar(value: object) -> str:
     if isinstance(value, str):
         if _PLAIN.fullmatch(value) and not _RESERVED.fullmatch(value):
             return value
-        quoted = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=sys.maxsize)
+        style = "'" if '"' in value and value.isprintable() else '"'
+        quoted = yaml.safe_dump(value, default_style=style, allow_unicode=True, width=sys.maxsize)
         return quoted.rstrip("\n")
     # PyYAML spells 1e-05 as 1.0e-05, which YAML 1.1 needs to see a number.
     return yaml.safe_dump(value).partition("\n")[0]

@@ -28,7 +28,9 @@ class Replay:
                 {"scenario": scenarios[kept["scenario"]]} if kept.get("scenario") else {}
             )
 
-        self.configuration = Configuration(entry["sensor"], name, restored(entry["set"]))
+        self.configuration = Configuration(
+            entry["sensor"], name, restored(entry["set"]), is_replayed=True
+        )
         self._start_ns = int(entry["start"]["stamp_ns"]) if entry["start"] else None
         self._changes = deque(
             (

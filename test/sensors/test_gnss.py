@@ -14,7 +14,7 @@ from support import build
 from support.gnss import PLACE, WHITE, drive
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError
+from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError, SettingsError
 
 MODELS = pytest.mark.parametrize("model", ["statistical", "constellation"])
 IDEAL = {"preset": "ideal"}
@@ -208,7 +208,7 @@ def test_geometry_follows_the_gps_time_and_the_mask():
 
 
 def test_geometry_without_its_model_is_an_error():
-    with pytest.raises(MissingCompanionError, match="'model' is not 'constellation'"):
+    with pytest.raises(SettingsError, match="Set 'model: constellation'"):
         one({"constellation.range_stddev": 3}, build.fix(1))
 
 

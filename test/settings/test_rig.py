@@ -62,6 +62,7 @@ def load(folder, text):
     return load_rig(path)
 
 
+@pytest.mark.filterwarnings("ignore::sensor_noise_ros.errors.SettingsWarning")
 @pytest.mark.parametrize("form", SAVED)
 def test_a_rig_reads_the_same_however_it_was_saved(tmp_path, form):
     front, imu = load(tmp_path, SAVED[form])
@@ -75,6 +76,7 @@ def test_a_rig_reads_the_same_however_it_was_saved(tmp_path, form):
     assert [imu.values[key] for key in keys] == [3.0, -5.0, 400.0, False]
 
 
+@pytest.mark.filterwarnings("ignore::sensor_noise_ros.errors.SettingsWarning")
 @pytest.mark.parametrize("form", SAVED)
 @pytest.mark.usefixtures("ros")
 def test_ros_and_we_find_the_same_effective_settings(tmp_path, form):

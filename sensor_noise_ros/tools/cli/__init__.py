@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 import sensor_noise_ros
-from sensor_noise_ros.errors import SensorNoiseError
+from sensor_noise_ros.errors import SensorNoiseError, reported_to
 from sensor_noise_ros.tools.cli import live, recordings, rigs
+from sensor_noise_ros.tools.cli.shared import tell
 
 _COMMANDS = (
     *(live.demo, live.run, live.set_parameter, live.profile),
@@ -22,7 +23,8 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            return super().invoke(ctx)
+            with reported_to(lambda text: tell(f"Warning: {text}")):
+                return super().invoke(ctx)
         except SensorNoiseError as error:
             raise click.ClickException(str(error)) from error
         finally:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from sensor_noise_ros.errors import SensorNoiseError
+from sensor_noise_ros.errors import SensorNoiseError, UnusableSettingError
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import require_ros, ros_context
 from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import as_typed, load_rig
+from sensor_noise_ros.settings.rig import as_typed, read_rig
 from sensor_noise_ros.tools.cli.shared import PATH, rig_argument, tell, with_rig
 
 
@@ -44,16 +44,21 @@ def run(rig: Sequence[Configuration]) -> None:
 @click.option("--timeout", default=5.0, show_default=True, help="Seconds to wait for the nodes.")
 def set_parameter(rig: Path, key: str, value: str, timeout: float) -> None:
     """Change KEY live on every running sensor of RIG that has it, or with SENSOR:KEY on some."""
-    sensors = load_rig(rig)
+    sensors = read_rig(rig)
     if key.rpartition(":")[2] == "scenario" and Path(value).is_file():
         # The nodes may have another working folder.
         value = str(Path(value).resolve())
     with ros_context():
         from sensor_noise_ros.tools.probe import Probe
-        from sensor_noise_ros.tools.remote import plan_changes, set_live
+        from sensor_noise_ros.tools.remote import as_running, plan_changes, set_live
 
-        changes = plan_changes(sensors, {key: as_typed(sensors, key, value)})
-        failures = set_live(Probe(), changes, timeout)
+        probe, change = Probe(), {key: as_typed(sensors, key, value)}
+        try:
+            changes = plan_changes(sensors, change)
+        except UnusableSettingError:
+            # The nodes may have been given what the file lacks.
+            changes = plan_changes(as_running(probe, sensors, timeout), change)
+        failures = set_live(probe, changes, timeout)
     for name in changes:
         if name not in failures:
             click.echo(f"{name}: {key} = {value}")

@@ -12,7 +12,7 @@ import click
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.settings.rig import read_rig
 from sensor_noise_ros.tools.cli.shared import PATH, tell, with_rig
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def compare(
     from sensor_noise_ros.tools.comparison.compare import PAGE, compare_recordings
     from sensor_noise_ros.tools.comparison.report import summary
 
-    sensors = load_rig(rig) if rig else []
+    sensors = read_rig(rig) if rig else []
     report = compare_recordings(
         a, b or a, out, rig=sensors, topics=topics, paired=paired, model=features
     )

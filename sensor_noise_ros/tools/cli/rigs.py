@@ -5,7 +5,6 @@ from pathlib import Path
 
 import click
 
-from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.nodes.context import require_ros
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.tools.cli.shared import PATH, tell, with_rig
@@ -17,9 +16,6 @@ def check(rig: Sequence[Configuration]) -> None:
     """Validate RIG, and print its effective settings."""
     from sensor_noise_ros.tools.effective import describe
 
-    for sensor in rig:
-        if reason := sensor.lacking_odometry():
-            raise SettingsError(f"{sensor.name}: {reason}")
     click.echo(describe(rig))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.rig import as_typed, load_rig, with_changes
+from sensor_noise_ros.settings.rig import as_typed, read_rig, ready_to_run, with_changes
 
 PATH = click.Path(path_type=Path)
 rig_argument = click.argument("rig", type=PATH)
@@ -30,14 +30,14 @@ def with_rig(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def wrapper(rig: Path, changes: Sequence[str], **options: Any) -> None:
-        sensors = load_rig(rig)
+        sensors = read_rig(rig)
         given = {key: options.pop(key) for key in ("seed", "scenario", "log")}
         given = {key: value for key, value in given.items() if value is not None}
         for target, equals, text in (change.partition("=") for change in changes):
             if not equals:
                 raise SettingsError(f"--set takes KEY=VALUE, but got {target!r}.")
             given[target] = as_typed(sensors, target, text)
-        command(with_changes(sensors, given), **options)
+        command(ready_to_run(with_changes(sensors, given)), **options)
 
     return wrapper
 

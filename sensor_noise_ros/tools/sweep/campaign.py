@@ -16,7 +16,7 @@ from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.declaration import Value
 from sensor_noise_ros.settings.located import Located, blamed_on, read_document
-from sensor_noise_ros.settings.rig import as_typed, load_rig, with_changes
+from sensor_noise_ros.settings.rig import as_typed, read_rig, with_changes
 from sensor_noise_ros.settings.scenario import library
 from sensor_noise_ros.tools.sweep.bisection import Bisection, read_bisection
 from sensor_noise_ros.tools.sweep.command import Command, read_command
@@ -83,11 +83,11 @@ def load_campaign(path: Path) -> Campaign:
     folder = path.absolute().parent.resolve()
     rig, bag = (_existing(fields[key], folder) for key in ("rig", "bag"))
     bag = bag.parent if bag.name == metadata.FILE_NAME else bag
-    sensors, scenario = load_rig(rig), ""
+    sensors, scenario = read_rig(rig), ""
     if "scenario" in fields:
         scenario = _scenario(fields["scenario"], folder)
         with blamed_on(fields["scenario"].place):
-            sensors = load_rig(rig, {"scenario": scenario})
+            sensors = read_rig(rig, {"scenario": scenario})
 
     grid = _axes(fields["grid"], sensors, folder) if "grid" in fields else {}
     bisection = read_bisection(fields["bisect"], sensors) if "bisect" in fields else None
@@ -146,8 +146,8 @@ def _check_run(campaign: Campaign, run: Run, recording: Recording, place: str) -
     with blamed_on(f"{place}: At {run.title}"):
         sensors = run.configure(campaign.sensors)
         for sensor in sensors:
-            if reason := sensor.lacking_odometry():
-                raise SettingsError(f"{sensor.name}: {reason}")
+            sensor.refuse_unusable()
+            sensor.refuse_lacking_odometry()
     Plan(sensors, recording, keep_clean=False, replays={})
 
 

@@ -1,0 +1,65 @@
+"""A listing of every parameter, as `check` and `ros2 param dump` print it, read back as a rig.
+
+What a user sets differs from what a preset brings, even at the same value: it stays when the preset
+or a scenario would move it, and it is an error if it cannot be applied. So a listing carries the
+settings from which it was printed.
+"""
+
+import json
+from collections.abc import Mapping
+
+from sensor_noise_ros.errors import SettingsError
+from sensor_noise_ros.settings import catalogue
+from sensor_noise_ros.settings.values import Values
+
+ORIGIN = "printed_from"
+DESCRIPTION = "What was set. In a copy of all parameters, the others count as set once they change."
+
+# A block without its origin is a listing if it holds more than this share of the parameters.
+_LISTED_SHARE = 0.75
+
+
+def origin_of(sensor: Values) -> str:
+    """Return the value of `ORIGIN` for a sensor."""
+    chosen = {key: value for key, value in sensor.chosen.items() if key in sensor.parameters}
+    return json.dumps({sensor.name: chosen})
+
+
+def chosen_in(kind: str, name: str, given: Mapping[str, object]) -> dict[str, object]:
+    """Return what the user set: all that is given, less what a listing only shows."""
+    parameters = catalogue.parameters_of(kind)
+    values = {key: catalogue.accept(kind, key, given[key]) for key in given if key != ORIGIN}
+    if ORIGIN in given:
+        origin = origin_in(kind, given[ORIGIN])
+    elif len(values.keys() & parameters.keys()) > _LISTED_SHARE * len(parameters):
+        origin = _fewest_settings(kind, name, values)
+    else:
+        return values
+    return {
+        key: value
+        for key, value in values.items()
+        if key in origin.chosen or key not in parameters or value != origin.values[key]
+    }
+
+
+def origin_in(kind: str, text: object) -> Values:
+    """Return the settings that a value of `ORIGIN` stands for."""
+    try:
+        ((name, chosen),) = json.loads(str(text)).items()
+        return Values(kind, name, chosen)
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise SettingsError(
+            f"'{ORIGIN}' is not as it was printed for this {kind} sensor. Remove it."
+        ) from error
+
+
+def _fewest_settings(kind: str, name: str, values: Mapping[str, object]) -> Values:
+    """Find settings that give these values, starting with those that move others."""
+    keys = ("preset", *catalogue.KINDS[kind].overlays, *catalogue.parameters_of(kind))
+    origin = Values(kind, name, {})
+    while True:
+        left = (key for key in keys if key in values and key not in origin.chosen)
+        key = next((key for key in left if values[key] != origin.values[key]), None)
+        if key is None:
+            return origin
+        origin = Values(kind, name, origin.chosen | {key: values[key]})
