@@ -58,6 +58,7 @@ class Topic:
         defined_type: The type that the definition is stored under, where that is another: for the
             events of a service, the service's.
         is_relative: Whether it is stored without its leading slash, which a player adds.
+        annotations: The entries of its MCAP channel's metadata other than rosbag2's.
     """
 
     name: str
@@ -70,6 +71,7 @@ class Topic:
     serialization: str = "cdr"
     defined_type: str = ""
     is_relative: bool = False
+    annotations: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         texts = (self.name, self.type, self.offered_qos, self.type_hash, self.serialization)

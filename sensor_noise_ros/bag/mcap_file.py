@@ -27,6 +27,7 @@ MESSAGE = struct.Struct("<HIQQ")  # channel, sequence, log time, publish time
 CHECKSUM = struct.Struct("<I")
 _PLAIN_CHUNK = struct.Struct("<24xIIQ")  # checksum, length of the compression's name, size
 _BLOCK_BYTES = 2**20
+_OWN_KEYS = ("offered_qos_profiles", "topic_type_hash")
 
 
 class _Block(NamedTuple):
@@ -190,6 +191,7 @@ def _topic(channel: Channel, summary: Summary, count: int) -> Topic:
         schema.encoding if schema else "",
         schema.data if schema else b"",
         channel.message_encoding,
+        annotations=tuple(each for each in channel.metadata.items() if each[0] not in _OWN_KEYS),
     )
 
 

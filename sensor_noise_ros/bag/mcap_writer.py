@@ -168,7 +168,7 @@ def _declarations(topics: Sequence[Topic]) -> tuple[list[records.Schema], list[r
     keys: dict[tuple[str, str, bytes], int] = {("", "", b""): 0}
     channels = []
     for key, topic in enumerate(topics, 1):
-        about = {"offered_qos_profiles": topic.offered_qos}
+        about = {"offered_qos_profiles": topic.offered_qos, **dict(topic.annotations)}
         if topic.type_hash:
             about["topic_type_hash"] = topic.type_hash
         schema = (topic.type, topic.definition_encoding, topic.definition)

@@ -27,7 +27,7 @@ def annotated(path, profile="ros2", **options):
         text = build.STORE.generate_msgdef(IMU, ros_version=1 if is_ros1 else 2)[0].encode()
         schema = writer.register_schema(IMU, f"{profile}msg", text)
         channels = [
-            writer.register_channel(name, "ros1" if is_ros1 else "cdr", schema)
+            writer.register_channel(name, "ros1" if is_ros1 else "cdr", schema, {"bus": "can0"})
             for name in ("/imu", "/other")
         ]
         for number in range(1, 61):
@@ -98,6 +98,7 @@ def test_each_message_keeps_its_sequence_number(tmp_path, preset):
         for _, channel, message in make_reader(stream).iter_messages():
             stamp = build.STORE.deserialize_cdr(message.data, IMU).header.stamp
             assert message.sequence == round(stamp.nanosec / 10**6)
+            assert channel.metadata["bus"] == "can0"
             numbers[channel.topic].append(message.sequence)
     assert numbers["/other"] == list(range(1, 61))
     assert len(set(numbers["/imu"])) < min(60, len(numbers["/imu"]))

@@ -192,7 +192,7 @@ def test_names_are_unique_and_a_frame_stays_in_its_comment(survey):
 
 
 def test_a_bag_with_no_sensor_is_an_error(tmp_path):
-    bag = write_bag(tmp_path / "bag", odometry())
+    bag = write_bag(tmp_path / "bag", mount())
     assert "No sensor was found in bag" in refusal("init", "--bag", bag)
 
 

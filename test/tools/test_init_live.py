@@ -65,10 +65,17 @@ def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path)
             publish("/lidar", build.xyz_cloud(stamp, [1, 2, 3]), qos.qos_profile_sensor_data)
             publish("/imu", build.imu(stamp))
             publish("/degraded/fix", build.fix(stamp))
+            if stamp % build.SECOND == 0:
+                mounts.publish(build.as_rclpy(build.tf(stamp, "mast", "sensor", np.eye(4))))
             time.sleep(0.05)
 
     stamps = iter(range(10**9, 10**13, 50_000_000))
-    publish("/tf_static", build.tf(0, "base_link", "sensor", np.eye(4)), latched)
+    publish("/tf_static", build.tf(0, "base_link", "mast", np.eye(4)), latched)
+    # As Gazebo's bridge does, beside a robot_state_publisher.
+    mounts = node.create_publisher(
+        type(build.as_rclpy(build.tf(0, "a", "b", np.eye(4)))), "/tf_static", 10
+    )
+    node.create_publisher(type(build.as_rclpy(build.header(0))), "/livox/lidar", 10)
     node.create_publisher(type(build.as_rclpy(build.echo(0))), "/silent", 10)
     running = tmp_path / "running.yaml"
     running.write_text("noisy: {ros__parameters: {sensor: imu, input: /imu, output: /noisy}}")
@@ -81,6 +88,8 @@ def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path)
     assert list(rig.sensors) == ["imu", "lidar"]
     expected = {"use_sim_time": True, "motion.odometry": "/odom", "scan.period": 0.05}
     assert expected.items() <= rig.sensors["lidar"].items()
+    assert "No TF joins" not in rig.comments
+    assert "/livox/lidar is left out" in rig.messages
     assert "/silent has a publisher, but no message arrives" in rig.comments
 
 

@@ -1,52 +1,56 @@
 """Find the odometry, and tell whether it can move a sensor."""
 
 import math
+from collections.abc import Sequence
 
 from sensor_noise_ros.messages import geometry
-from sensor_noise_ros.messages.header import plain_frame, stamp_of
+from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.models.arrays import Floats
 from sensor_noise_ros.models.frame_tree import FrameTree
 from sensor_noise_ros.models.timeline import RESET_NS
+from sensor_noise_ros.models.trajectory import Sample as Pose
 from sensor_noise_ros.models.trajectory import Trajectory
 from sensor_noise_ros.settings.catalogue import parameters_of
-from sensor_noise_ros.tools.survey.sample import Sample, Stream, kinship, words_of
-
-_TRUTH_WORDS = {"truth", "groundtruth", "gt", "true", "exact", "mocap", "vicon"}
-_ESTIMATE_WORDS = {"filtered", "ekf", "ukf", "wheel", "visual", "vio", "slam", "noisy", "gps"}
+from sensor_noise_ros.tools.survey.sample import TF_TOPICS, Sample, Stream, kinship
+from sensor_noise_ros.tools.survey.vehicles import Vehicles, vehicle_frame
 
 
 class Motion:
     """The odometry topics and transforms of a sample."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, sensors: Sequence[Stream]) -> None:
         self.odometries = sample.of_role("odometry")
         self._transforms = [
             (transform, stream.topic == "/tf_static")
             for stream in sample.of_role("tf")
-            for message in stream.messages
-            for transform in geometry.transforms_in(message)
+            if stream.topic in TF_TOPICS
+            for transform in _transforms_of(stream)
         ]
+        self._other_mounts = [s for s in sample.of_role("tf") if s.topic not in TF_TOPICS]
         self.frames = self._frames_until(math.inf)
+        parents = {child: parent for (parent, child, *_), _ in self._transforms}
+        self.odometry_for = Vehicles(self.odometries, sensors, parents).odometry_for
 
-    def odometry_for(self, topic: str) -> Stream | None:
-        """Return the likeliest ground truth of a sensor's vehicle, going by the topics' names."""
-
-        def merit(odometry: Stream) -> tuple[bool, int, bool]:
-            is_estimate = bool(words_of(odometry.topic) & _ESTIMATE_WORDS)
-            return is_truth(odometry), kinship(odometry.topic, topic), not is_estimate
-
-        return max(self.odometries, key=merit, default=None)
+    def mount_elsewhere(self, stream: Stream, odometry: Stream) -> tuple[str, Floats] | None:
+        """Return a mount that only a topic which nodes do not read has, such as `/r1/tf_static`."""
+        for source in sorted(self._other_mounts, key=lambda s: -kinship(s.topic, stream.topic)):
+            frames = FrameTree()
+            for transform in _transforms_of(source):
+                frames.add(*transform, static=True)
+            mount = frames.lookup(vehicle_frame(odometry), stream.frame, stream.stamps[0])
+            if mount is not None:
+                return source.topic, mount
+        return None
 
     def missing_mount(self, stream: Stream, odometry: Stream) -> str:
         """Say why a sensor's place on the vehicle is unknown, if it is."""
-        vehicle = _vehicle_frame(odometry)
+        vehicle = vehicle_frame(odometry)
         if self.frames.lookup(vehicle, stream.frame, stream.stamps[0]) is None:
             return f"No TF joins '{stream.frame}' to the odometry's '{vehicle}'"
         return ""
 
     def obstacle(self, stream: Stream, odometry: Stream) -> str:
-        """Say why some of a sensor's messages would find no motion, if so."""
-        if missing := self.missing_mount(stream, odometry):
-            return missing
+        """Say why some messages of a sensor with a known mount would find no motion, if so."""
         if stream.total is None or odometry.total is None:
             apart_ns = abs(stream.stamps[-1] - odometry.stamps[-1])
             is_near = apart_ns <= RESET_NS + stream.interval_ns
@@ -55,7 +59,8 @@ class Motion:
         start_ns = stream.stamps[0]
         wait_ns = float(parameters_of("lidar")["companions.timeout"].default) * 1e9
         early = self._frames_until(start_ns + wait_ns)
-        if early.lookup(_vehicle_frame(odometry), stream.frame, start_ns) is None:
+        is_in_tf = not self.missing_mount(stream, odometry)
+        if is_in_tf and early.lookup(vehicle_frame(odometry), stream.frame, start_ns) is None:
             return "Its TF starts after its first message"
         trajectory = Trajectory()
         for message in odometry.messages:
@@ -74,14 +79,8 @@ class Motion:
         return frames
 
 
-def is_truth(odometry: Stream) -> bool:
-    """Tell whether an odometry's name says that it is the simulator's own state."""
-    is_bridged = odometry.topic.startswith("/carla/") and odometry.topic.endswith("/odometry")
-    return is_bridged or bool(words_of(odometry.topic) & _TRUTH_WORDS)
-
-
-def _vehicle_frame(odometry: Stream) -> str:
-    return plain_frame(odometry.messages[0].child_frame_id)
+def _transforms_of(stream: Stream) -> list[tuple[str, str, int, Pose]]:
+    return [each for message in stream.messages for each in geometry.transforms_in(message)]
 
 
 def _end_ns(stream: Stream) -> int:

@@ -19,7 +19,12 @@ def sample_bag(path: Path) -> Sample:
             for topic in recording.topics.values()
             if (count := wanted(topic.name, topic.type))
         ]
-        return Sample(path.resolve().name, streams, CLOCK_TOPIC in recording.topics)
+        unread = [
+            Stream(each.name, each.type)
+            for each in recording.topics.values()
+            if not wanted(each.name, each.type)
+        ]
+        return Sample(path.resolve().name, streams, CLOCK_TOPIC in recording.topics, unread)
 
 
 def recorded_kind(recording: Recording, name: str) -> str:

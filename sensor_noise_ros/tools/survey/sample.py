@@ -14,9 +14,10 @@ from sensor_noise_ros.sensors.companions import COMPANION_TYPES
 from sensor_noise_ros.settings.catalogue import KINDS
 
 CLOCK_TOPIC = "/clock"
+TF_TOPICS = ("/tf", "/tf_static")
 # Where several kinds take a type, the first.
 KIND_OF_TYPE = {name: kind for kind in reversed(list(KINDS)) for name in KINDS[kind].message_types}
-# Odometry is taken for the truth that the other sensors need, not for a sensor.
+# Odometry is set apart, as it may be the truth that the other sensors need.
 SENSOR_TYPES = KIND_OF_TYPE.keys() - {COMPANION_TYPES["odometry"]}
 
 # Enough to see a partial sweep move on, and enough transforms to hear every frame.
@@ -63,26 +64,46 @@ class Stream:
         steps = [later - earlier for earlier, later in pairwise(self.stamps)]
         return max(round(median(steps)), 0) if steps else 0
 
+    def keeps_time_with(self, other: "Stream") -> bool:
+        """Tell whether two streams have mostly the same stamps."""
+        shared = set(self.stamps) & set(other.stamps) - {0}
+        return 2 * len(shared) >= min(len(self.stamps), len(other.stamps))
+
 
 @dataclass
 class Sample:
-    """The streams that may matter to a rig, and whether their source publishes `/clock`."""
+    """The streams that may matter to a rig, and whether their source publishes `/clock`.
+
+    Attributes:
+        unread: The topics of other types, without messages.
+    """
 
     source: str
     streams: list[Stream]
     has_clock: bool
+    unread: list[Stream] = field(default_factory=list)
 
     def of_role(self, role: str) -> list[Stream]:
         """Return the streams that have messages, and the type of a companion."""
         return [s for s in self.streams if s.type == COMPANION_TYPES[role] and s.messages]
 
 
+def is_degraded(topic: str) -> bool:
+    """Tell whether a topic's name is that of our own output."""
+    return "degraded" in topic.split("/")
+
+
+def holds_mounts(topic: str, type_name: str) -> bool:
+    """Tell whether a topic carries static transforms, as `/tf_static` and `pose_static` do."""
+    return type_name == COMPANION_TYPES["tf_static"] and topic.endswith("_static")
+
+
 def wanted(topic: str, type_name: str) -> int:
     """Return how many messages of a topic to look at."""
-    if "degraded" in topic.split("/"):
+    if is_degraded(topic):
         return 0
     if type_name == COMPANION_TYPES["tf"]:
-        return _TRANSFORMS if topic in ("/tf", "/tf_static") else 0
+        return _TRANSFORMS if topic in TF_TOPICS or holds_mounts(topic, type_name) else 0
     return _MESSAGES if type_name in SENSOR_TYPES or type_name in COMPANION_TYPES.values() else 0
 
 
