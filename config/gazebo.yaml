@@ -1,21 +1,39 @@
 # Gazebo through ros_gz_bridge. Topic names are yours to choose there, so change these to match,
-# or let `sensor-noise init` find them. Bridge /clock and TF too, and set the SDF's noise to zero.
+# or let `sensor-noise init` find them. Bridge /clock and the mounts too, and leave the SDF's
+# sensors without noise. examples/gazebo has a world and a bridge.
 /**:
   ros__parameters:
     use_sim_time: true
-    # For motion effects, name the topic of Gazebo's OdometryPublisher, which is the truth:
-    # motion.odometry: /odom
+    motion.odometry: /model/robot/odometry   # From OdometryPublisher, which is the truth.
 
 camera:
   ros__parameters:
     sensor: camera
     input: /camera/image
-    source.axes: body   # Remove this if the SDF sets optical_frame_id.
+
+rgbd:
+  ros__parameters:
+    sensor: camera
+    input: /rgbd/image
+    source.depth: /rgbd/depth_image
+    device: rgbd
+
+rgbd_depth:
+  ros__parameters:
+    sensor: camera
+    input: /rgbd/depth_image
+    source.depth: /rgbd/depth_image
+    device: rgbd
 
 lidar:
   ros__parameters:
     sensor: lidar
     input: /lidar/points
+
+scan:
+  ros__parameters:
+    sensor: lidar
+    input: /scan
 
 imu:
   ros__parameters:
@@ -26,3 +44,8 @@ navsat:
   ros__parameters:
     sensor: gnss
     input: /navsat
+
+wheels:
+  ros__parameters:
+    sensor: odometry
+    input: /odom                             # From DiffDrive.
