@@ -10,7 +10,7 @@ rgb:
   ros__parameters:
     sensor: camera
     input: /carla/hero/rgb/image
-    source.field_of_view_deg: 90   # The sensor's fov: 0.9.16 sends a wrong focal length.
+    # source.depth: /carla/hero/depth/image   # If a depth camera has the same place and fov.
 
 lidar:
   ros__parameters:
@@ -36,7 +36,6 @@ gnss:
 #     sensor: camera
 #     input: /carla/hero/depth/image
 #     content: packed_depth   # It arrives as bgra8, like colour.
-#     source.field_of_view_deg: 90
 #
 # radar:
 #   ros__parameters:

@@ -11,6 +11,8 @@ from sensor_noise_ros.models.arrays import Floats
 from sensor_noise_ros.models.camera.lens import Lens
 
 _MOST_COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}
+_HALF_DEGREES = np.arange(1, 359) / 2
+_CARLA_WIDTHS_PER_FOCAL = np.tan(_HALF_DEGREES) * math.pi / 180
 
 
 def lens_of(info: Message | None, width: int, height: int, *, rectified: bool) -> Lens:
@@ -63,6 +65,21 @@ def with_field_of_view(
     baseline = projection[:2, 3] / projection[0, 0] if projection[0, 0] else np.zeros(2)
     matrix[0, 0] = matrix[1, 1] = focal = focal * _binning(info)[0]
     return _with(info, k=matrix, p=np.c_[matrix, [*(focal * baseline), 0]])
+
+
+def carla_field_of_view(info: Message | None) -> float:
+    """Return the field of view, in degrees, behind a wrong focal length from CARLA, or else zero.
+
+    Up to 0.9.16, its native interface sends width / (2·tan(degrees)·π / 360), which is mostly
+    negative or huge. That is undone for every half degree.
+    """
+    if info is None:
+        return 0.0
+    focal, _, centre, _, other_focal = _read(info, "k")[:5].tolist()
+    if not focal or focal != other_focal or 2 * centre != info.width:
+        return 0.0
+    misses = np.abs(info.width / focal / _CARLA_WIDTHS_PER_FOCAL - 1)
+    return float(_HALF_DEGREES[misses.argmin()]) if misses.min() < 1e-6 else 0.0
 
 
 def _centred(info: Message | None, image: Message, width: int, height: int) -> Message:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.models.arrays import Array
 
 # Nearly twice the pixels of 8K.
 MOST_PIXELS = 2**26
@@ -15,9 +16,12 @@ _GENERIC = re.compile(r"(8U|8S|16U|16S|32S|32F|64F)C([1-9]\d?)?")
 _KINDS = {"U": "uint", "S": "int", "F": "float"}
 _YUV = {"yuv422": "uyvy", "uyvy": "uyvy", "yuv422_yuy2": "yuyv", "yuyv": "yuyv"}
 _TELLING_WORDS = re.compile(
-    r"(?P<labels>semantic|segment|label|instance|panoptic)|(?P<depth>depth)"
-    r"|(?P<colour>rgb(?!d)|colou?r(?!ed|i[sz]ed|_?map)|infra)"
+    r"(?P<labels>semantic|segment|label|instance|panoptic)|(?P<depth>depth(_to_[a-z]+)?)"
+    r"|(?P<thermal>thermal|thermo|lwir|temperature)|(?P<infrared>infra|(?<![a-z])n?ir(?![a-z]))"
+    r"|(?P<colour>rgb(?!d)|colou?r(?!ed|i[sz]ed|_?map))"
 )
+# In hundredths of a kelvin: where most of a scene lies, and what nothing in it is colder than.
+_AMBIENT, _COLDEST = (25_300, 31_800), 20_000
 
 
 class Encoding(NamedTuple):
@@ -68,26 +72,50 @@ def find_encoding(name: str) -> Encoding | None:
     return None
 
 
-def content_of(encoding: str, topic: str) -> str:
-    """Guess what an image holds: `colour`, `depth`, `packed_depth` or `labels`.
+def content_of(encoding: str, topic: str, frame: str = "") -> str:
+    """Guess what an image holds: `colour`, `depth`, `packed_depth`, `labels` or `thermal`.
 
     `encoding` is an Image's, or a CompressedImage's format. In the topic the last telling word
-    counts, so `/depth_camera/color/image` is colour.
+    counts, so `/depth_camera/color/image` is colour. Without one, the frame may say thermal.
     """
-    words = [word.lastgroup for word in _TELLING_WORDS.finditer(topic.lower())]
-    named = words[-1] if words else None
+    named = _last_word(topic) or ("thermal" if _last_word(frame) == "thermal" else "")
+    if named == "infrared" and "thermal" in _words(topic):
+        named = "thermal"
     found = find_encoding(encoding.partition(";")[0].strip())
     if "compressedDepth" in encoding:
         return "depth"
     if found and (found.is_bayer or found.is_yuv):
         return "colour"
+    if named == "thermal":
+        return "thermal"
     if named == "labels" or (found and found.dtype.kind == "i"):
         return "labels"
-    if found is None:
+    if found is None or (named == "infrared" and found.dtype.kind == "u"):
         return "colour"
     if found.channels == 1 and found.dtype.itemsize > 1 and (named == "depth" or not found.order):
         return "depth"
     return "packed_depth" if named == "depth" and found.name == "bgra8" else "colour"
+
+
+def may_be_thermal(encoding: str, topic: str) -> bool:
+    """Tell whether only its values could show that an image is thermal."""
+    return encoding == "mono16" and _last_word(topic) in ("", "infrared")
+
+
+def holds_temperatures(pixels: Array) -> bool:
+    """Tell whether values are like a scene's temperatures in 0.01 K. Light has dark places."""
+    if not pixels.size or pixels.min() < _COLDEST:
+        return False
+    lower, upper = np.quantile(pixels, (0.25, 0.75))
+    return bool(_AMBIENT[0] <= lower and upper <= _AMBIENT[1])
+
+
+def _words(name: str) -> list[str]:
+    return [word.lastgroup or "" for word in _TELLING_WORDS.finditer(name.lower())]
+
+
+def _last_word(name: str) -> str:
+    return next(reversed(_words(name)), "")
 
 
 def is_rectified(topic: str) -> bool:

@@ -20,10 +20,11 @@ from sensor_noise_ros.settings.camera_sensor import (
     Exposure,
     Isp,
     Jpeg,
+    Matrix,
     Noise,
 )
 from sensor_noise_ros.settings.common import SensorSettings
-from sensor_noise_ros.settings.declaration import group, setting
+from sensor_noise_ros.settings.declaration import group, names_in, setting
 
 # The way of light through the camera, in order.
 STAGES = (
@@ -42,6 +43,8 @@ STAGES = (
     "tone",
     "output",
 )
+# A camera fewer metres above the ground than this has a mount that says nothing of it.
+LOWEST_MOUNT = 0.05
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,8 @@ class Source:
     )
     distance: float = setting(
         10.0,
-        "Without depth, where the scene stands for a mounting offset, and for fog with no ground.",
+        "How far away things are taken to be, for a mounting offset and for fog, where there is "
+        "no depth.",
         "m",
         bounds=(0.01, 1e6),
     )
@@ -80,11 +84,14 @@ class Source:
         live=False,
     )
     ground: float = setting(
-        0.0, "Height of the flat ground in the vehicle's frame.", "m", bounds=(-1000, 100)
+        0.0,
+        "Height of the flat ground in the vehicle's frame. Unset: TF's `base_footprint`, if any.",
+        "m",
+        bounds=(-1000, 100),
     )
     far: float = setting(
         100.0,
-        "Distance at which the flat ground ends, and all above it stands.",
+        "For motion and defocus without depth, where the flat ground ends and all above it stands.",
         "m",
         bounds=(0.1, 1e6),
     )
@@ -114,8 +121,9 @@ class CameraSettings(SensorSettings):
     content: str = setting(
         "auto",
         "What the pixels hold. Only `colour` passes through the optics and sensor. "
-        "`packed_depth` is CARLA's depth in three bytes. `auto` goes by the encoding and topic.",
-        choices=("auto", "colour", "depth", "packed_depth", "labels"),
+        "`packed_depth` is CARLA's depth in three bytes. `auto` goes by the encoding, the names "
+        "and the first image.",
+        choices=("auto", "colour", "depth", "packed_depth", "labels", "thermal"),
     )
     transfer: str = setting(
         "auto",
@@ -146,3 +154,26 @@ class CameraSettings(SensorSettings):
     isp: Isp = group(Isp)
     jpeg: Jpeg = group(Jpeg)
     depth: Depth = group(Depth)
+
+    def unusable(self) -> dict[str, str]:
+        """Return the processing, if the output is the mosaic."""
+        isp = {*names_in("isp", Isp), *names_in("isp.matrix", Matrix)} - {"isp.matrix"}
+        keys = sorted(isp) if self.colour.raw else []
+        return dict.fromkeys(keys, "'colour.raw' publishes the mosaic before any processing")
+
+    def lacking_topics(self) -> dict[str, str]:
+        """Return defocus, if nothing tells how far away things are."""
+        if self.mount.source == "tf":
+            has_ground = bool(self.motion.odometry)
+        else:
+            has_ground = self.mount.z - self.source.ground >= LOWEST_MOUNT
+        is_blurred = self.optics.defocus and self.content in ("auto", "colour")
+        if not is_blurred or self.source.depth or has_ground:
+            return {}
+        reason = "there is neither 'source.depth' nor a mount above the ground"
+        return dict.fromkeys(("optics.defocus", "optics.focus_distance"), reason)
+
+    def ignored(self) -> dict[str, str]:
+        """Return what only the scene's luminance brings into play."""
+        keys = ("exposure.quantum_efficiency", "exposure.pixel_size")
+        return {} if self.scene.luminance else dict.fromkeys(keys, "'scene.luminance' is not set")

@@ -222,6 +222,10 @@ class StreamSettings:
         """Return the parameters that could act on no message under these settings, with why."""
         return {}
 
+    def lacking_topics(self) -> dict[str, str]:
+        """Return those that could act only on companions that no topic brings, with why."""
+        return {}
+
     def ignored(self) -> dict[str, str]:
         """Return the parameters that another one switches off, with why. They harm no message."""
         return {}

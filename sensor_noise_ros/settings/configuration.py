@@ -154,4 +154,7 @@ class Configuration(Values):
             for key in variant.demanded(*self.settings.need_odometry):
                 if not (in_tf and key.startswith("extrinsics.")):
                     return f"'{key}' needs the ego motion, but 'motion.odometry' names no topic."
+            lacking = variant.settings.lacking_topics()
+            for key in variant.switched_on(lacking):
+                return f"'{key}' cannot be applied: {lacking[key]}."
         return ""

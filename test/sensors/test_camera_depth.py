@@ -24,6 +24,16 @@ def test_every_encoding_gets_the_same_noise():
     assert np.allclose(packed @ weights, metres, atol=2e-4)
 
 
+@pytest.mark.parametrize("metres", [50, 300, 600])
+def test_a_far_wall_is_noisy_in_disparity_and_never_near(metres):
+    out = shoot_pixels(np.full((200, 200), metres, np.float32), "32FC1", {"preset": "typical"})
+    disparities, sigma = 1 / out, 0.001
+    assert np.median(disparities) == pytest.approx(1 / metres, abs=7 * sigma / 200)
+    assert np.mean(disparities > 1 / metres + sigma) == pytest.approx(0.159, abs=0.01)
+    assert disparities.max() < 1 / metres + 6 * sigma
+    assert np.all((out < 1001) | (out == np.inf))
+
+
 def test_steps_are_even_in_disparity():
     ramp = np.linspace(1, 10, 1000, dtype=np.float32)[None]
     out = shoot_pixels(ramp, "32FC1", {"depth.disparity_step": 0.05})

@@ -82,35 +82,6 @@ def test_vignetting_is_the_cosine_to_the_fourth():
     assert np.allclose(out[..., 1], 0.5 * cosines**4, atol=1e-5)
 
 
-def test_fog_leaves_a_twentieth_of_the_contrast_at_the_visibility():
-    rows, columns = np.mgrid[:180, :320]
-    slant = np.sqrt(1 + ((rows - 89.5) ** 2 + (columns - 159.5) ** 2) / 400**2)
-    metres = np.where(rows < 20, np.inf, 50 / slant)
-    out = shoot_pixels(GREY, "32FC3", {"environment.visibility": 50}, depth=metres)
-    assert np.allclose(out[20:], 0.7 - 0.05 * 0.2, atol=1e-5)
-    assert np.allclose(out[:20], 0.7)
-
-
-@pytest.mark.parametrize("visibility", [1e6, 1e4, 1e3])
-def test_the_sky_fades_with_the_haze_and_not_at_once(visibility):
-    sky = np.full((180, 320), np.inf)
-    out = shoot_pixels(GREY, "32FC3", {"environment.visibility": visibility}, depth=sky)
-    assert np.allclose(out, 0.7 - 0.2 * 20 ** (-1000 / visibility), atol=1e-5)
-
-
-def test_without_depth_fog_lies_over_flat_ground():
-    out = shoot_pixels(GREY, "32FC3", {"environment.visibility": 200, "mount.z": 1.5})
-    dips = np.sin(np.arctan((np.arange(180) - 89.5) / 400))
-    ranges = 1 / np.maximum(dips / 1.5, 1 / 100)
-    assert np.allclose(out[:, 160, 0], 0.7 - 0.2 * 20 ** (-ranges / 200), atol=1e-4)
-
-
-def test_fog_with_no_clue_to_distance_is_even_and_says_so():
-    camera = ideal({"environment.visibility": 10})
-    assert np.allclose(film(camera, [GREY], "32FC3"), 0.69)
-    assert "source.distance" in "".join(camera.report.left_out)
-
-
 def test_white_paint_is_no_lamp():
     codes = np.array([[225, 240, 255]], np.uint8)
     dimmed, lit = (

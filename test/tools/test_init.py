@@ -116,6 +116,43 @@ def test_images_of_one_viewpoint_and_time_share_a_device(survey):
     assert "camera_info" not in rig.sensors["rear"]
 
 
+def test_the_depth_of_the_same_view_is_paired_at_any_resolution(survey):
+    def camera(name, focal, scale=1, ticks=range(12)):
+        pixels = np.zeros((6 * scale, 8 * scale, 3), np.uint8)
+        info = lambda ns: build.camera_info(ns, 8 * scale, 6 * scale, focal, name)  # noqa: E731
+        pictures = images(f"/{name}/image", pixels, frame=name, ticks=ticks)
+        return pictures + stream(f"/{name}/camera_info", info) + mount(name)
+
+    depth = images("/range/image", DEPTH, "32FC1", ticks=range(0, 24, 2))
+    slow = range(0, 24, 2)
+    rig = survey(
+        depth + infos("/range/camera_info") + mount(),
+        camera("large", 10.0, 2, slow) + camera("narrow", 9.0, 1, slow) + camera("fast", 5.0),
+    )
+    assert by_input(rig, "source.depth") == {
+        "/range/image": "/range/image",
+        "/large/image": "/range/image",
+        "/narrow/image": None,
+        "/fast/image": None,
+    }
+    assert "another field of view" in rig.comments
+    assert "a lower rate" in rig.comments
+    assert set(by_input(rig, "source.axes").values()) == {"body"}
+
+
+def test_a_thermal_image_is_told_by_its_names_or_its_values(survey):
+    ambient, lit = np.full((6, 8), 28_815, np.uint16), np.eye(8, dtype=np.uint16) * 30_000
+    rig = survey(
+        images("/thermal/image", lit, "mono16"),
+        images("/a/image", lit, "mono16", "robot/mast/thermal"),
+        images("/b/image", ambient, "mono16"),
+        images("/c/image", lit, "mono16"),
+    )
+    assert [each for each, held in by_input(rig, "content").items() if held != "thermal"] == [
+        "/c/image"
+    ]
+
+
 def test_cameras_in_one_namespace_keep_their_camera_infos_apart(survey):
     sides = ("left", "right")
     rig = survey(*(images(f"/rgb_{s}", frame=s) + infos(f"/info_{s}", s) for s in sides))

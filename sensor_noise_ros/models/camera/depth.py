@@ -73,9 +73,9 @@ def metres_of(depths: Depths) -> Singles:
 
 
 def nearness_of(depths: Depths) -> Singles:
-    """Return 1 / metres. Where nothing was hit, that is zero."""
-    values = metres_of(depths)
-    _to_nearness(values.ravel())
+    """Return 1 / metres, or zero for a marker. A sample that saturates counts as its distance."""
+    values = np.empty_like(depths.samples)
+    _to_nearness(depths.samples.ravel(), float32(depths.scale.per_metre), values.ravel())
     return values
 
 
@@ -114,9 +114,10 @@ def _from_metres(metres: Singles, scale: Scale, samples: Singles) -> None:
 
 
 @vector_kernel
-def _to_nearness(values: Singles) -> None:
-    for i in range(len(values)):
-        values[i] = float32(1) / max(values[i], _NEAREST) if values[i] > 0 else float32(0)
+def _to_nearness(samples: Singles, per_metre: float32, values: Singles) -> None:
+    for i in range(len(samples)):
+        nearness = min(per_metre / samples[i], float32(1) / _NEAREST)
+        values[i] = nearness if samples[i] > 0 else float32(0)
 
 
 @formula

@@ -29,7 +29,8 @@ class _Sizes(NamedTuple):
 def measured(metres: Singles, errors: Depth, draws: Draws) -> Singles:
     """Return (H, W) depths as measured, given NaN where there is none.
 
-    What is lost is NaN, and what is out of range is −inf or +inf, as in REP 117.
+    What is lost is NaN, and what is out of range is −inf or +inf, as in REP 117. That includes
+    a disparity that is smaller than its own noise.
     """
     result = np.empty(metres.shape, float32)
     sizes = _Sizes(*(float32(getattr(errors, name)) for name in _Sizes._fields))
@@ -49,11 +50,15 @@ def _measure(metres: Singles, sizes: _Sizes, key: uint64, result: Singles) -> No
         draw_normal(subkey(key, y), row)
         for x in range(len(row)):
             beyond = given[x] - nearest
-            value = given[x] + row[x] * (floor + noise * beyond * beyond)
+            # What grows with distance is an error of the disparity: here, as a share of it.
+            share = noise * beyond * beyond / given[x]
+            disparity = float32(1) - row[x] * share
+            value = given[x] / disparity + row[x] * floor
             value = value if value > 0 else float32(np.nan)
             if step:
                 value = float32(1) / (np.rint(float32(1) / (value * step)) * step)
-            value = float32(np.inf) if (farthest > 0) & (given[x] > farthest) else value
+            is_too_far = (disparity <= share) | ((farthest > 0) & (given[x] > farthest))
+            value = float32(np.inf) if is_too_far else value
             row[x] = float32(-np.inf) if beyond < 0 else value
 
 

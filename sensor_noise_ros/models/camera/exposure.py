@@ -57,9 +57,16 @@ def metered(light: Singles) -> float:
 class ExposureControl:
     """Follows the light with a lag. A frame's exposure rests only on the frames before it."""
 
-    def __init__(self, settings: CameraSettings, reading: float, time_ns: int) -> None:
-        """Start in balance with a first reading."""
-        self._time_ns = time_ns
+    def __init__(self, time_ns: int, stops: float = 0.0, goal: float = 0.0) -> None:
+        self._time_ns, self._stops, self._goal = time_ns, stops, goal
+
+    @property
+    def state(self) -> tuple[int, float, float]:
+        """The arguments that make a control which goes on alike."""
+        return self._time_ns, self._stops, self._goal
+
+    def settle(self, settings: CameraSettings, reading: float) -> None:
+        """Come into balance with a reading at once."""
         self.aim(settings, reading)
         self._stops = self._goal
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from sensor_noise_ros.models.camera import adc, depth, depth_noise, gains, mosaic, tone_curve
 from sensor_noise_ros.models.camera.defocus import defocus
-from sensor_noise_ros.models.camera.fog import add_fog
+from sensor_noise_ros.models.camera.fog import transmission
 from sensor_noise_ros.models.camera.noise import SensorNoise, record
 from sensor_noise_ros.models.camera.photosite import Photosite
 from sensor_noise_ros.models.camera.resample import resample
@@ -22,8 +22,8 @@ def warm_up() -> None:
     record(light, "linear", recording)
     resample(pixel, "srgb", warp, None, 0, recording)
     depths = depth.moved(depth.read(light, "rgb"), warp, plane[0])
-    depth.set_metres(depths, plane)
-    add_fog(light, depth.nearness_of(depths), 1.0, np.zeros(1))
+    depth.set_metres(depths, depth.metres_of(depths))
+    gains.veil(light, transmission(depth.nearness_of(depths), 1.0), 0)
     gains.scale_lamps(light, 1.0, 1.0)
     defocus(light, pixel[0], light.copy())
     tone_curve.compress(light, "reinhard")

@@ -25,7 +25,7 @@ from sensor_noise_ros.sensors.camera.optics import Optics
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
 
 # The effects that change a colour image in which no pixel moves.
-_ON_LIGHT = (
+ON_LIGHT = (
     *WEATHER,
     *("scene.", "flicker.", "optics.", "cover.", "glare."),
     *("auto_exposure.", "colour.", "noise.", "adc.", "isp."),
@@ -34,17 +34,21 @@ _NEED_LUMINANCE = ("exposure.quantum_efficiency", "exposure.pixel_size")
 
 
 class ColourCamera:
-    """Degrades images that hold light."""
+    """Degrades images that hold light.
+
+    Attributes:
+        control: Auto-exposure, while it is on.
+    """
 
     def __init__(self, geometry: Geometry) -> None:
         self._geometry, self._buffers = geometry, Buffers()
         self._optics, self._electronics = Optics(), Electronics()
-        self._control: ExposureControl | None = None
+        self.control: ExposureControl | None = None
         self._flow_meter = FlowMeter()
 
     def restart(self) -> None:
         """Forget earlier frames."""
-        self._control, self._flow_meter = None, FlowMeter()
+        self.control, self._flow_meter = None, FlowMeter()
 
     def degrade(self, picture: Picture, around: Surroundings, moment: Now) -> Message | None:
         """Return the new message, or None if nothing changes."""
@@ -54,7 +58,7 @@ class ColourCamera:
             plane = frame.pixels[..., frame.colours // 2]
             flow = self._flow_meter.measure(plane, moment.tick.time_ns)
         shot = self._geometry.plan(around, moment, blur_time, flow)
-        if not (shot or effects(moment.configuration, *_ON_LIGHT)):
+        if not (shot or effects(moment.configuration, *ON_LIGHT)):
             return None
         paint = partial(self._paint, frame, around, shot)
         if name := _raw_encoding(picture, frame):
@@ -78,11 +82,13 @@ class ColourCamera:
         )
         if settings.auto_exposure.enabled:
             time_ns = moment.tick.time_ns
-            self._control = self._control or ExposureControl(settings, _reading(frame), time_ns)
-            frame.exposure = self._control.setting(settings, time_ns)
+            if not self.control:
+                self.control = ExposureControl(time_ns)
+                self.control.settle(settings, _reading(frame))
+            frame.exposure = self.control.setting(settings, time_ns)
             moment.facts.update(exposure_time=frame.exposure.time, gain=frame.exposure.gain)
         else:
-            self._control = None
+            self.control = None
         if not settings.scene.luminance and moment.configuration.chosen.keys() & _NEED_LUMINANCE:
             moment.cannot("quantum efficiency and pixel size", "'scene.luminance' is not set")
         return frame
@@ -119,8 +125,8 @@ class ColourCamera:
         raw_pattern: str,
     ) -> Iterator[str]:
         yield from self._optics.stages(frame, around, shot)
-        if self._control:
-            self._control.aim(frame.moment.settings, _reading(frame))
+        if self.control:
+            self.control.aim(frame.moment.settings, _reading(frame))
         yield from self._electronics.stages(frame, target, transfer, raw_pattern)
 
 

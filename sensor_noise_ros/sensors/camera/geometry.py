@@ -53,8 +53,9 @@ class Geometry:
 
         twist, error = np.zeros(6) if twist is None else twist, _optical_error(around, moment)
         is_displaced = twist[:3].any() or error[:3, 3].any()
-        relief = around.relief(tile_of(size, is_detailed=True) // 2) if is_displaced else None
-        scenery = relief or around.ground
+        margin = tile_of(size, is_detailed=True) // 2
+        relief = around.distance.relief(margin) if is_displaced else None
+        scenery = relief or around.distance.ground
         # A corner moves fastest: f·(1 + r²) pixels a radian.
         focal = max(lens.focal)
         turning = math.hypot(*twist[3:]) + math.hypot(*twist[:3]) * scenery.nearest

@@ -11,7 +11,7 @@ from sensor_noise_ros.models.camera.chromatic_aberration import fringe
 from sensor_noise_ros.models.camera.defocus import defocus, disc_sizes
 from sensor_noise_ros.models.camera.drops import add_drops
 from sensor_noise_ros.models.camera.flicker import lamp_factors
-from sensor_noise_ros.models.camera.fog import add_fog, airlight_colour
+from sensor_noise_ros.models.camera.fog import airlight_colour
 from sensor_noise_ros.models.camera.gains import scale_lamps, veil
 from sensor_noise_ros.models.camera.glare import add_glare
 from sensor_noise_ros.models.camera.nearest import nearest
@@ -87,11 +87,11 @@ def _fog(frame: Frame, around: Surroundings) -> None:
     settings = frame.moment.settings
     if not (extinction := optical_extinction(settings.environment)):
         return
-    if (nearness := around.nearness()) is None:
-        frame.moment.cannot("fog by depth", f"{_no_depth(around)}, so all is at 'source.distance'")
-        nearness = np.full(frame.size[::-1], 1 / settings.source.distance, np.float32)
+    if not around.distance.is_known:
+        reason = f"{_no_depth(around)}, so things are 'source.distance' away on average"
+        frame.moment.cannot("fog by depth", reason)
     airlight = frame.in_channels(airlight_colour(settings.environment) * settings.scene.airlight)
-    add_fog(frame.light(), nearness, extinction, airlight)
+    veil(frame.light(), around.distance.transmission(extinction), airlight)
 
 
 def _resample(frame: Frame, shot: Shot, *, blurs: bool) -> None:
@@ -130,7 +130,7 @@ def _focus(frame: Frame, around: Surroundings, shot: Shot | None) -> None:
 
 def _defocus(frame: Frame, around: Surroundings, shot: Shot | None) -> None:
     optics, lens = frame.moment.settings.optics, shot.lens if shot else around.lens
-    if lens is None or (inverse_depth := around.inverse_depth()) is None:
+    if lens is None or (inverse_depth := around.distance.inverse_depth()) is None:
         reason = around.why_no_lens or _no_depth(around)
         cannot(frame.moment, "defocus", reason, "optics.defocus")
         return

@@ -4,15 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sensor_noise_ros.messages.image_encoding import content_of
+from sensor_noise_ros.errors import MissingCompanionError
+from sensor_noise_ros.messages import camera_info
+from sensor_noise_ros.messages.image_encoding import content_of, holds_temperatures, may_be_thermal
 from sensor_noise_ros.messages.picture import picture_of
 from sensor_noise_ros.models.camera.axes import axes_of
 from sensor_noise_ros.models.frame_tree import FrameTree
+from sensor_noise_ros.sensors.companions import COMPANION_TYPES
 from sensor_noise_ros.settings import names
 from sensor_noise_ros.tools.rig_text import Block
 from sensor_noise_ros.tools.survey.sample import Stream, kinship
 
 Camera = tuple[Block, Stream]
+
+# Two images show one view if their sides are this near, as the tangent of an angle.
+_SAME_VIEW = 0.015
 
 
 def describe_cameras(cameras: Sequence[Camera], infos: Sequence[Stream], frames: FrameTree) -> None:
@@ -20,11 +26,15 @@ def describe_cameras(cameras: Sequence[Camera], infos: Sequence[Stream], frames:
     _omit_copies(cameras)
     kept = [(block, stream) for block, stream in cameras if not block.omitted]
     for block, stream in kept:
-        encoding = picture_of(stream.messages[0]).declared
-        block.set("content", content_of(encoding, stream.topic), encoding)
+        _find_content(block, stream)
         _find_info(block, stream, infos)
         _find_axes(block, stream, frames)
-    _share_devices(kept, frames)
+    for group in _by_viewpoint(kept, frames):
+        if len(group) > 1:
+            for block, _ in group:
+                block.set("device", group[0][0].name, "one viewpoint and the same stamps")
+    for camera in kept:
+        _pair_depth(camera, kept, infos, frames)
 
 
 def _omit_copies(cameras: Sequence[Camera]) -> None:
@@ -34,6 +44,15 @@ def _omit_copies(cameras: Sequence[Camera]) -> None:
         image = stream.topic.removesuffix("/compressedDepth").removesuffix("/compressed")
         if (original := originals.setdefault(image, stream.topic)) != stream.topic:
             block.omitted = f"It is a copy of {original}, and both would publish one CameraInfo."
+
+
+def _find_content(block: Block, stream: Stream) -> None:
+    picture = picture_of(stream.messages[0])
+    encoding = picture.declared
+    if may_be_thermal(encoding, stream.topic) and holds_temperatures(picture.pixels):
+        block.set("content", "thermal", f"{encoding}, with values like temperatures in 0.01 K")
+    else:
+        block.set("content", content_of(encoding, stream.topic, stream.frame), encoding)
 
 
 def _find_info(block: Block, stream: Stream, infos: Sequence[Stream]) -> None:
@@ -66,7 +85,7 @@ def _find_axes(block: Block, stream: Stream, frames: FrameTree) -> None:
         block.remarks.append(f"Set 'source.axes' for effects of motion: {found.evidence}.")
 
 
-def _share_devices(cameras: Sequence[Camera], frames: FrameTree) -> None:
+def _by_viewpoint(cameras: Sequence[Camera], frames: FrameTree) -> list[list[Camera]]:
     groups: list[list[Camera]] = []
     for camera in cameras:
         group = next((each for each in groups if _coincide(each[0][1], camera[1], frames)), None)
@@ -74,10 +93,49 @@ def _share_devices(cameras: Sequence[Camera], frames: FrameTree) -> None:
             group.append(camera)
         else:
             groups.append([camera])
-    for group in groups:
-        if len(group) > 1:
-            for block, _ in group:
-                block.set("device", group[0][0].name, "one viewpoint and the same stamps")
+    return groups
+
+
+def _pair_depth(
+    camera: Camera, cameras: Sequence[Camera], infos: Sequence[Stream], frames: FrameTree
+) -> None:
+    """Give a camera the depth image of its view. Labels and depth need it to stay aligned."""
+    block, stream = camera
+    depths = [
+        (other, images)
+        for other, images in cameras
+        if other.values["content"] in ("depth", "packed_depth")
+        and images.type == COMPANION_TYPES["depth"]
+        and _coincide(stream, images, frames)
+    ]
+    for depth in sorted(depths, key=lambda each: -kinship(each[1].topic, stream.topic)):
+        view, other = _view(camera, infos), _view(depth, infos)
+        if 0.9 * depth[1].interval_ns > stream.interval_ns:
+            obstacle = "has a lower rate"
+        elif view and other and not np.allclose(view, other, rtol=0, atol=_SAME_VIEW):
+            obstacle = "has another field of view"
+        elif not (view and other) and stream.frame != depth[1].frame:
+            obstacle = "has a field of view that no CameraInfo lets us compare"
+        else:
+            block.set("source.depth", depth[1].topic, "the depth of the same view")
+            return
+        block.remarks.append(f"{depth[1].topic} is not its 'source.depth': it {obstacle}.")
+
+
+def _view(camera: Camera, infos: Sequence[Stream]) -> list[float]:
+    """Return the tangents of the angles to the left, the right and the middle row, if known."""
+    block, stream = camera
+    topic = block.values.get("camera_info")
+    info = next((each.messages[0] for each in infos if each.topic == topic), None)
+    height, width, _ = picture_of(stream.messages[0]).pixels.shape
+    if degrees := camera_info.carla_field_of_view(info):
+        info = camera_info.with_field_of_view(info, stream.messages[0], width, height, degrees)
+    try:
+        lens = camera_info.lens_of(info, width, height, rectified=False)
+    except MissingCompanionError:
+        return []
+    (across, down), (x, y) = lens.focal, np.add(lens.centre, 0.5)
+    return [x / across, (width - x) / across, (height / 2 - y) / down]
 
 
 def _coincide(one: Stream, other: Stream, frames: FrameTree) -> bool:

@@ -1,0 +1,160 @@
+"""How far away the scene of one image is, by its paired depth or else by the ground."""
+
+import math
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.messages.image import RawPicture
+from sensor_noise_ros.messages.picture import Picture
+from sensor_noise_ros.models.arrays import Array, Singles
+from sensor_noise_ros.models.camera import depth_gaps, fog
+from sensor_noise_ros.models.camera.depth_gaps import FarClip
+from sensor_noise_ros.models.camera.lens import Lens
+from sensor_noise_ros.models.camera.scenery import Ground, Relief, along_axis
+from sensor_noise_ros.models.camera.thumbnail import enlarged
+from sensor_noise_ros.sensors.camera.axes import Axes
+from sensor_noise_ros.sensors.camera.depth import depths_of
+from sensor_noise_ros.sensors.camera.effects import Now
+from sensor_noise_ros.settings.camera import LOWEST_MOUNT
+from sensor_noise_ros.settings.configuration import Configuration
+
+_RELIEF_SIDE = 480
+_FORWARD = (0.0, 0.0, 1.0)
+# REP 120's frame on the floor, under a `base_link` that is often at the height of the axles.
+_FOOTPRINT = "base_footprint"
+
+_along_axis = lru_cache(maxsize=4)(along_axis)
+
+
+def is_own_depth(configuration: Configuration) -> bool:
+    """Tell whether the camera's input is the depth image that its device shares."""
+    inputs = configuration.inputs
+    return "depth" in inputs and inputs["depth"] == inputs.get("data")
+
+
+class Distance:
+    """Reads the depth and the mount of one image, each when it is first needed."""
+
+    def __init__(
+        self, picture: Picture, lens: Lens | None, moment: Now, axes: Axes, clip: FarClip
+    ) -> None:
+        self._picture, self._lens, self._moment = picture, lens, moment
+        self._size = picture.pixels.shape[1], picture.pixels.shape[0]
+        self._source, self._axes, self._clip = moment.settings.source, axes, clip
+
+    @cached_property
+    def ground(self) -> Ground:
+        """The flat ground under the mount."""
+        mount = self._axes.vehicle_from_optical(self._moment)
+        if mount is None or (height := mount[2, 3] - self._floor()) < LOWEST_MOUNT:
+            return Ground(far=self._source.far)
+        return Ground(tuple((-mount[2, :3]).tolist()), height, self._source.far)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether there is a paired depth, or else the ground."""
+        return self._depth is not None or self._sees_ground
+
+    def relief(self, margin: int) -> Relief | None:
+        """Return the scene of the paired depth, if there is one."""
+        if self._depth is None:
+            return None
+        stride = math.ceil(max(self._depth.pixels.shape[:2]) / _RELIEF_SIDE)
+        nearness = self._paired(stride)
+        self._extend_ground(nearness)
+        return Relief(nearness, self._size, margin)
+
+    def inverse_depth(self) -> Array | None:
+        """Return (H, W) of 1 / depth along the optical axis, if it is known."""
+        if self._depth is not None:
+            nearness = self._paired()
+            self._extend_ground(nearness)
+            return enlarged(nearness, self._size)
+        if not self._sees_ground:
+            return None
+        nearness = np.maximum(enlarged(self._to_ground(), self._size), 1 / self.ground.far)
+        return nearness / np.maximum(self._cosines, 0.01)
+
+    def transmission(self, extinction: float) -> Array:
+        """Return a map, of any size, of the share of the scene's light that haze lets through."""
+        if self._depth is None:
+            ground = self._to_ground() if self._sees_ground else np.zeros((1, 1))
+            return fog.mean_transmission(ground, extinction, self._source.distance)
+        nearness = self._paired()
+        if not nearness.min():
+            clip = self._clip.see(depth_gaps.farthest(nearness))
+            rest = 1 / max(depth_gaps.beyond(clip), self._source.distance)
+            self._extend_ground(nearness, least=rest)
+            np.copyto(nearness, np.float32(rest), where=nearness == 0)
+        return fog.transmission(enlarged(nearness, self._size) * self._cosines, extinction)
+
+    @property
+    def _sees_ground(self) -> bool:
+        return bool(self._lens and self.ground.height)
+
+    @cached_property
+    def _depth(self) -> Picture | None:
+        moment = self._moment
+        if is_own_depth(moment.configuration):
+            return self._picture
+        if (message := moment.companions.depth(moment.tick.stamp_ns)) is None:
+            if topic := moment.configuration.inputs.get("depth"):
+                moment.cannot("paired depth", f"none on {topic} has this image's stamp")
+            return None
+        picture = RawPicture(message)
+        encoding = picture.encoding
+        is_plain = encoding.channels == 1 and encoding.dtype.itemsize > 1 and not encoding.is_bayer
+        if not (picture.pixels.size and (is_plain or encoding.can_pack_depth)):
+            raise MalformedMessageError(
+                f"The paired depth is a {message.width} x {message.height} {encoding.name} image, "
+                "but must have pixels of 32FC1, 16UC1 or CARLA's packed bgra8."
+            )
+        return picture
+
+    def _paired(self, stride: int = 1) -> Singles:
+        """Return 1 / depth over the image's view. The depth image spans the same width."""
+        assert self._depth
+        nearness = depth_gaps.mended(depths_of(self._depth, stride))
+        height, width, _ = self._depth.pixels.shape
+        fitting = width * self._size[1] / self._size[0]
+        if abs(fitting - height) <= 1:
+            return nearness
+        given = len(nearness)
+        nearness = depth_gaps.with_rows(nearness, max(round(given * fitting / height), 1))
+        if self._sees_ground:
+            below = np.s_[(len(nearness) + given) // 2 :]
+            nearness[below] = np.maximum(nearness[below], self._ground_like(nearness)[below])
+        return nearness
+
+    def _extend_ground(self, nearness: Singles, least: float = 0.0) -> None:
+        """Fill the gaps with the ground, from the greatest depth out to a least nearness."""
+        if self._sees_ground and not nearness.min() and (clip := depth_gaps.farthest(nearness)):
+            ground = self._ground_like(nearness).clip(min(least, 1 / clip), 1 / clip)
+            np.copyto(nearness, ground, where=nearness == 0)
+
+    def _floor(self) -> float:
+        """Return the ground's height in the vehicle's frame."""
+        moment, companions = self._moment, self._moment.companions
+        if "source.ground" in moment.configuration.chosen or moment.settings.mount.source != "tf":
+            return self._source.ground
+        vehicle, stamp_ns = companions.vehicle_frame, companions.motion_stamp(moment.tick)
+        footprint = vehicle[: vehicle.rfind("/") + 1] + _FOOTPRINT
+        pose = companions.frames.lookup(vehicle, footprint, stamp_ns)
+        return 0.0 if pose is None else float(pose[2, 3])
+
+    def _to_ground(self) -> Array:
+        """Return a small map of 1 / range to the ground, which is negative above the horizon."""
+        return _along_axis(self._lens, self._size, self.ground.down) / self.ground.height
+
+    def _ground_like(self, plane: Array) -> Singles:
+        """Return the same along the optical axis, in the size of another map."""
+        cosines = np.maximum(_along_axis(self._lens, self._size, _FORWARD), 0.01)
+        return enlarged(self._to_ground() / cosines, (plane.shape[1], plane.shape[0]))
+
+    @property
+    def _cosines(self) -> Singles:
+        if not self._lens:
+            return np.ones((1, 1), np.float32)
+        return enlarged(_along_axis(self._lens, self._size, _FORWARD), self._size)
