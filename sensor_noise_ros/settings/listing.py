@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.settings import catalogue
+from sensor_noise_ros.settings.located import typed
 from sensor_noise_ros.settings.values import Values
 
 ORIGIN = "printed_from"
@@ -22,19 +23,23 @@ _LISTED_SHARE = 0.75
 def origin_of(sensor: Values) -> str:
     """Return the value of `ORIGIN` for a sensor."""
     chosen = {key: value for key, value in sensor.chosen.items() if key in sensor.parameters}
-    return json.dumps({sensor.name: chosen})
+    # `ros2 param load` parses each text as YAML once more, so this must stay one plain word there.
+    return f"{sensor.name}=" + json.dumps(chosen, separators=(",", ":")).replace(" ", r"\u0020")
 
 
 def chosen_in(kind: str, name: str, given: Mapping[str, object]) -> dict[str, object]:
     """Return what the user set: all that is given, less what a listing only shows."""
     parameters = catalogue.parameters_of(kind)
-    values = {key: catalogue.accept(kind, key, given[key]) for key in given if key != ORIGIN}
-    if ORIGIN in given:
-        origin = origin_in(kind, given[ORIGIN])
-    elif len(values.keys() & parameters.keys()) > _LISTED_SHARE * len(parameters):
+    origin = origin_in(kind, given[ORIGIN]) if ORIGIN in given else None
+    values = {
+        key: catalogue.accept(kind, key, as_printed(origin, key, value))
+        for key, value in given.items()
+        if key != ORIGIN
+    }
+    if origin is None:
+        if len(values.keys() & parameters.keys()) <= _LISTED_SHARE * len(parameters):
+            return values
         origin = _fewest_settings(kind, name, values)
-    else:
-        return values
     return {
         key: value
         for key, value in values.items()
@@ -42,11 +47,17 @@ def chosen_in(kind: str, name: str, given: Mapping[str, object]) -> dict[str, ob
     }
 
 
+def as_printed(origin: Values | None, key: str, value: object) -> object:
+    """Give back a text that a dump leaves unquoted, although ROS reads `y` or `1e3` as no text."""
+    text = origin.values.get(key) if origin else None
+    return text if isinstance(text, str) and typed(text) == value else value
+
+
 def origin_in(kind: str, text: object) -> Values:
     """Return the settings that a value of `ORIGIN` stands for."""
     try:
-        ((name, chosen),) = json.loads(str(text)).items()
-        return Values(kind, name, chosen)
+        name, _, chosen = str(text).partition("=")
+        return Values(kind, name, json.loads(chosen))
     except (ValueError, AttributeError, RecursionError) as error:
         raise SettingsError(
             f"'{ORIGIN}' is not as it was printed for this {kind} sensor. Remove it."

@@ -181,12 +181,16 @@ def _configure(
         catalogue.parameters_of(kind)
 
     chosen: dict[str, object] = {}
+    origin = None
+    if printed := given.pop(listing.ORIGIN, None):
+        chosen[listing.ORIGIN] = printed.value
+        with blamed_on(printed.place):
+            origin = listing.origin_in(kind, printed.value)
     for key, entry in given.items():
         with blamed_on(entry.place):
-            if key == listing.ORIGIN:
-                chosen[key] = entry.value
-            elif key in own or catalogue.applies_to(kind, key):
-                chosen[key] = catalogue.accept(kind, key, entry.value)
+            if key in own or catalogue.applies_to(kind, key):
+                value = listing.as_printed(origin, key, entry.value)
+                chosen[key] = catalogue.accept(kind, key, value)
     with blamed_on(place):
         chosen = listing.chosen_in(kind, name, chosen)
     chosen.update({key: catalogue.accept(kind, key, value) for key, value in overrides.items()})

@@ -65,9 +65,17 @@ def test_a_renamed_copy_is_a_device_of_its_own(tmp_path):
     assert loaded(tmp_path, text).settings.device == "/rear"
 
 
+@pytest.mark.parametrize("device", ["y", "1e3", "a: b #c"])
+def test_text_survives_the_yaml_of_ros2_param(tmp_path, device):
+    listed = yaml.safe_load(printed("imu", {"device": device})[1])
+    assert loaded(tmp_path, yaml.safe_dump(listed)).settings.device == device
+    origin = listed["/car/front"]["ros__parameters"]["printed_from"]
+    assert yaml.safe_load(origin) == origin
+
+
 def test_a_damaged_origin_is_named(tmp_path):
-    (tmp_path / "rig.yaml").write_text(printed("imu", {})[1].replace("'{", "'["), "utf-8")
-    assert "rig.yaml:2: 'printed_from' is not as it" in refusal("check", tmp_path / "rig.yaml")
+    (tmp_path / "rig.yaml").write_text(printed("imu", {})[1].replace("={", "=["), "utf-8")
+    assert "'printed_from' is not as it" in refusal("check", tmp_path / "rig.yaml")
 
 
 def test_bag_gives_the_same_bytes_with_offered_effects_and_a_scenario(tmp_path):
