@@ -1,6 +1,7 @@
 """Between sensor_msgs/CameraInfo and the lens of the image that it comes with."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,12 @@ def carla_field_of_view(info: Message | None) -> float:
     focal, _, centre, _, other_focal = _read(info, "k")[:5].tolist()
     if not focal or focal != other_focal or 2 * centre != info.width:
         return 0.0
-    misses = np.abs(info.width / focal / _CARLA_WIDTHS_PER_FOCAL - 1)
+    return _carla_degrees(info.width / focal)
+
+
+@lru_cache(maxsize=16)
+def _carla_degrees(widths_per_focal: float) -> float:
+    misses = np.abs(widths_per_focal / _CARLA_WIDTHS_PER_FOCAL - 1)
     return float(_HALF_DEGREES[misses.argmin()]) if misses.min() < 1e-6 else 0.0
 
 

@@ -1,11 +1,14 @@
 """The axes of one camera's frame and of its mount."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from sensor_noise_ros.models.arrays import Floats
 from sensor_noise_ros.models.camera.axes import Finding, axes_by_name, axes_by_pose, axes_of
 from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL, pose_of
 from sensor_noise_ros.sensors.camera.effects import Now
+from sensor_noise_ros.settings.common import Mount
 
 # The errors that are given along the frame's own axes.
 ALONG_AXES = tuple(
@@ -66,7 +69,11 @@ class Axes:
 
 
 def _typed(moment: Now) -> Finding:
+    return _axes_of_mount(moment.settings.mount, moment.frame)
+
+
+@lru_cache(maxsize=16)
+def _axes_of_mount(mount: Mount, frame: str) -> Finding:
     """Return the axes of `mount.`, which may place the camera's body under an optical frame."""
-    mount = moment.settings.mount
     is_upright = abs(mount.roll_deg) < _LITTLE_ROLL_DEG
-    return axes_by_pose(pose_of(mount), "body" if is_upright else axes_by_name(moment.frame))
+    return axes_by_pose(pose_of(mount), "body" if is_upright else axes_by_name(frame))

@@ -87,8 +87,9 @@ class Camera(Sensor[CameraSettings]):
         elif by_depth and "odometry" in expected and settings.mount.source == "tf":
             # The ground is found from the mount, which comes with the odometry.
             roles.add("odometry")
-        is_open = settings.source.axes == "auto" and set(still).intersection(ALONG_AXES)
-        if is_open and ("tf" in expected or "tf_static" in expected):
+        asks_tf = settings.source.axes == "auto" and settings.mount.source == "tf"
+        has_tf = "tf" in expected or "tf_static" in expected
+        if asks_tf and has_tf and set(still).intersection(ALONG_AXES):
             roles.add("tf")
         return roles
 
