@@ -1,6 +1,6 @@
 """A PointCloud2 of any layout, as columns of numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 
@@ -11,6 +11,13 @@ from sensor_noise_ros.messages.packing import copy_items, copy_kept, read_words
 from sensor_noise_ros.models.arrays import Array
 
 MOST_POINTS = 20_000_000
+INTENSITY_FIELDS = ("intensity", "i", "signal", "reflectivity")
+RING_FIELDS = ("ring", "channel", "channel_id", "line", "laser_id")
+# What a simulator tells of the object that a ray hit. Zero is "unlabelled".
+_OBJECT_FIELDS = frozenset(
+    {"objtag", "object_tag", "objidx", "object_idx", "object_id", "material_id", "rgb", "rgba"}
+    | {"class", "class_id", "semantic", "semantic_id", "instance", "instance_id"}
+)
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -43,6 +50,20 @@ class Cloud:
     def has_positions(self) -> bool:
         """Whether there are x, y and z, which only an empty cloud may lack."""
         return {"x", "y", "z"} <= self.fields.keys()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows and of columns."""
+        return self._height, int(self._message.width)
+
+    @property
+    def object_fields(self) -> set[str]:
+        """The fields that tell which object a point lies on."""
+        names = self.fields.keys() & _OBJECT_FIELDS
+        # PCL's `label` is a wide integer. One byte may be our own, in which 0 is a true return.
+        label = self.fields.get("label")
+        is_class = label and label.dtype.kind != "f" and label.dtype.itemsize > 1
+        return names | {"label"} if is_class else names
 
     @property
     def point_bytes(self) -> Array:
@@ -147,6 +168,14 @@ class Cloud:
     def put(self, name: str, places: Array | slice, values: Array) -> None:
         """Set a field of some points of a copy."""
         self.view(name)[places] = fitted(values, self.fields[name].dtype)
+
+    def clear(self, names: Collection[str], places: Array) -> None:
+        """Set some fields of some points of a copy to zero, in all their elements."""
+        points = self._points.reshape(self.count, self._step)
+        for declared in self._message.fields:
+            if (name := declared.name.lower()) in names:
+                offset, dtype = self.fields[name]
+                points[places, offset : offset + dtype.itemsize * max(declared.count, 1)] = 0
 
     def invalidate(self, places: Array, zeroed: Iterable[str]) -> None:
         """Mark points of a copy as having no data: NaN, or zero where positions are integers."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages.access import Message, replaced, sequence_of
+from sensor_noise_ros.messages.no_echo import is_echo
 from sensor_noise_ros.models.arrays import Array
 
 MOST_BEAMS = 1_000_000
@@ -29,7 +30,7 @@ class Beams:
 
 
 def beams_of(message: Message) -> Beams:
-    """Return a scan's beams. A range outside the scan's own limits is no data."""
+    """Return a scan's beams. A range that is no echo is no data."""
     count, intensities = len(message.ranges), len(message.intensities)
     if count > MOST_BEAMS:
         raise MalformedMessageError(
@@ -37,9 +38,8 @@ def beams_of(message: Message) -> Beams:
         )
     if intensities not in (0, count):
         raise MalformedMessageError(f"The scan has {count} ranges, but {intensities} intensities.")
-    least, most = _limits(message)
     given = np.array(message.ranges, np.float32)
-    ranges = np.where((given >= least) & (given <= most) & np.isfinite(given), given, np.float32(0))
+    ranges = np.where(is_echo(given, *_limits(message)), given, np.float32(0))
     return Beams(ranges, given, np.array(message.intensities, np.float32) if intensities else None)
 
 
@@ -58,11 +58,16 @@ def with_beams(message: Message, beams: Beams) -> Message:
     """Return a scan with other beams. Ranges that have left its limits are marked so."""
     least, most = _limits(message)
     ranges = beams.ranges.copy()
-    ranges[beams.ranges < least], ranges[beams.ranges > most] = TOO_CLOSE, NO_RETURN
+    ranges[beams.ranges < least], ranges[beams.ranges >= most] = TOO_CLOSE, NO_RETURN
     fields = {"ranges": np.where(beams.ranges > 0, ranges, beams.markers)}
     if beams.intensities is not None:
         fields["intensities"] = beams.intensities
     return replaced(message, **{name: sequence_of(message, each) for name, each in fields.items()})
+
+
+def are_echoes(message: Message) -> Array:
+    """Tell which of a scan's beams met something."""
+    return np.asarray(is_echo(np.asarray(message.ranges, np.float32), *_limits(message)))
 
 
 def _limits(message: Message) -> tuple[np.float32, np.float32]:

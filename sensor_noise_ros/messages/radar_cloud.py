@@ -9,13 +9,13 @@ from sensor_noise_ros.messages.mirrors import ELEVATION_FIELDS, mirrors_of
 from sensor_noise_ros.messages.point_times import point_times
 from sensor_noise_ros.models import polar
 from sensor_noise_ros.models.arrays import Array, Floats
-from sensor_noise_ros.models.radar.detections import Detections, polar_axes, to_polar
+from sensor_noise_ros.models.radar.detections import Detections, Label, polar_axes, to_polar
 
 RADIAL_FIELDS = (
     *("velocity", "v", "vrad", "range_rate", "radial_velocity", "radial_velocity_ms"),
     *("doppler", "doppler_velocity", "radial_speed", "v_r", "v_r_compensated"),
 )
-_VECTOR_FIELDS = (("vx", "vy", "vz"), ("vx_comp", "vy_comp", "vz_comp"))
+VECTOR_FIELDS = (("vx", "vy", "vz"), ("vx_comp", "vy_comp", "vz_comp"))
 _COMPENSATED_FIELDS = ("v_r_compensated", "vx_comp", "vy_comp", "vz_comp")
 _AMPLITUDE_FIELDS = ("amplitude", "intensity", "power")
 _STRENGTH_FIELDS = ("rcs", "snr", *_AMPLITUDE_FIELDS)
@@ -50,7 +50,7 @@ class RadarCloud:
         self._radials = [name for name in RADIAL_FIELDS if name in cloud.fields]
         self._vectors = [
             names if names[2] in cloud.fields else names[:2]
-            for names in _VECTOR_FIELDS
+            for names in VECTOR_FIELDS
             if names[0] in cloud.fields and names[1] in cloud.fields
         ]
         self.has_velocity = bool(self._radials or self._vectors)
@@ -100,6 +100,8 @@ class RadarCloud:
             self._write_strengths(output, places, detections)
         if len(invented):
             self._describe(output, added, places[~detections.are_echoes()], amplitude)
+            # A limb is part of its walker. Nothing else that is invented lies on an object.
+            output.clear(cloud.object_fields, added[detections.label[count:] != Label.LIMB.value])
             if still is not None:
                 _compensate(output, added, detections[detections.label > 0], still)
             if labelled:

@@ -26,6 +26,16 @@ def points_of(message: Message) -> Array:
     return cloud.xyz() if cloud.count else np.empty((3, 0))
 
 
+def looks_along_z(message: Message) -> bool:
+    """Tell whether a cloud or scan is in a camera's optical frame."""
+    if type_of(message) == "sensor_msgs/msg/LaserScan":
+        return False
+    from sensor_noise_ros.messages.cloud import Cloud
+    from sensor_noise_ros.messages.depth_cloud import has_optical_axes
+
+    return has_optical_axes(Cloud(message), message.header.frame_id)
+
+
 def silent_range(like: Message, cone: Cone, frame: str) -> Message:
     """Return a Range that heard nothing, with the stamp and family of another message."""
     # Only rosbags' class needs the variance, and Humble's rclpy class refuses it.

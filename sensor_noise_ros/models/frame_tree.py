@@ -57,11 +57,11 @@ class FrameTree:
 
     def root_of(self, frame: str) -> str:
         """Return the frame from which another hangs in the end: itself, if it has no parent."""
-        return self._ancestors(frame)[-1]
+        return self.ancestors(frame)[-1]
 
     def _branches(self, target: str, source: str) -> tuple[list[_Link], list[_Link]] | None:
         """Return the links from each of two frames up to the fork between them."""
-        above_target, above_source = self._ancestors(target), self._ancestors(source)
+        above_target, above_source = self.ancestors(target), self.ancestors(source)
         fork = next((frame for frame in above_source if frame in above_target), None)
         if fork is None:
             return None
@@ -70,7 +70,12 @@ class FrameTree:
             [self._links[frame] for frame in above_source[: above_source.index(fork)]],
         )
 
-    def _ancestors(self, frame: str) -> list[str]:
+    def below(self, frame: str) -> list[str]:
+        """Return the frames that hang from one, directly or not."""
+        return [child for child in self._links if frame in self.ancestors(child)[1:]]
+
+    def ancestors(self, frame: str) -> list[str]:
+        """Return a frame, its parent, and so on up to the root."""
         frames = [frame]
         while (link := self._links.get(frames[-1])) and link.parent not in frames:
             frames.append(link.parent)

@@ -103,6 +103,7 @@ class Measurer:
             camera_info=self._companions.camera_info(tick.stamp_ns),
         )
         if recipe.misplacement.is_on:
-            moment.misplacement = recipe.misplacement.error(moment)
+            own = self._sensor.at_sensor(ticket.message, moment)
+            moment.misplacement = recipe.misplacement.error(own)
             moment.mounting_error = None if recipe.misplacement.in_tf else moment.misplacement
         return moment

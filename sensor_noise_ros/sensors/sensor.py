@@ -63,6 +63,10 @@ class Sensor(Generic[Settings]):
         """Return the message's frame in the axes of the sensor's body, which looks along x."""
         return np.eye(4)
 
+    def at_sensor(self, message: Message, moment: Moment[Settings]) -> Moment[Settings]:  # noqa: ARG002
+        """Return the moment whose frame is the sensor's own, where the message's may not be."""
+        return moment
+
     def degrade(self, message: Message, moment: Moment[Settings]) -> Message:  # noqa: ARG002
         """Return the degraded message, or None if there is none, leaving `message` as it is.
 

@@ -151,7 +151,7 @@ class Configuration(Values):
         """Describe an error that the user set and that needs odometry, if no topic is named."""
         for variant in () if "odometry" in self.inputs else (self, *self.under_events()):
             in_tf = variant.values.get("extrinsics.mode") == "tf"
-            for key in variant.demanded(*self.settings.need_odometry):
+            for key in variant.switched_on(variant.settings.need_odometry):
                 if not (in_tf and key.startswith("extrinsics.")):
                     return f"'{key}' needs the ego motion, but 'motion.odometry' names no topic."
             lacking = variant.settings.lacking_topics()

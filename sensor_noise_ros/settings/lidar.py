@@ -7,6 +7,7 @@ from sensor_noise_ros.settings.common import SensorSettings, standard_presets
 from sensor_noise_ros.settings.declaration import Value, error, group, setting
 
 MOST_RINGS = 256
+NO_REFLECTIVITY = "'signal.intensity' does not say that the intensity tells of reflectivity"
 _LAYOUTS = ("velodyne", "ouster", "ouster_wide_ring", "autoware")
 
 
@@ -55,8 +56,8 @@ class Signal:
     )
     full_scale: float = setting(
         0.0,
-        "The input's intensity for a reflectivity of 1. 0: 255 if the field is an integer or "
-        "holds a value over 2, else 1.",
+        "The input's intensity for a reflectivity of 1. 0: 1 while the stream's intensities are "
+        "floats of up to 2, and 255 for any other.",
         bounds=(0, 1e9),
         automatic=True,
     )
@@ -147,7 +148,19 @@ class Rings:
 class Scan:
     """The sweep, during which the vehicle moves."""
 
-    period: float = error("Time of one whole sweep. 0: no motion distortion.", "s", 2)
+    period: float = error(
+        "Time of one whole sweep. 0: no motion distortion. A preset's value gives way to the "
+        "stream's own rate.",
+        "s",
+        2,
+    )
+    rate: float = setting(
+        0.0,
+        "Turns a second, for a `scan.period` that you do not set. 0: measured from the stamps.",
+        "Hz",
+        bounds=(0, 100_000),
+        automatic=True,
+    )
     stamp: str = setting(
         "end",
         "The moment of the sweep that a distorted cloud's header names.",
@@ -162,7 +175,9 @@ class Scan:
         180.0, "The azimuth at which a turn starts: 0 is ahead, 90 left.", "°", bounds=(-360, 360)
     )
     partial: bool = setting(
-        False, "A cloud may hold only a slice of a turn, which then ends at the stamp."
+        False,
+        "A cloud may hold only a slice of a turn, which then ends at the stamp. False: only once "
+        "two clouds have shown that.",
     )
     join: bool = setting(False, "Collect slices, and publish one cloud for each whole turn.")
     distort: bool = setting(
@@ -238,6 +253,21 @@ class LidarSettings(SensorSettings):
     faults: Faults = group(Faults)
     rings: Rings = group(Rings)
     scan: Scan = group(Scan)
+
+    def unusable(self) -> dict[str, str]:
+        """Return blooming, unless the intensity tells which surfaces are bright."""
+        return {"beam.bloom_deg": NO_REFLECTIVITY} if self.signal.intensity == "unrelated" else {}
+
+    def ignored(self) -> dict[str, str]:
+        """Return the factors that the input's intensity holds already, and unused ring angles."""
+        holds = self.signal.intensity
+        factors = {"apparent": ("incidence",), "power": ("incidence", "falloff")}.get(holds, ())
+        reasons = {f"signal.{key}": f"'signal.intensity' is {holds!r}" for key in factors}
+        if not self.rings.count:
+            reasons |= dict.fromkeys(
+                ("rings.lowest_deg", "rings.highest_deg"), "'rings.count' is 0"
+            )
+        return reasons
 
     @property
     def need_odometry(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -93,9 +93,10 @@ class Doppler:
         scale=Scale.RECIPROCAL,
     )
     positive: str = setting(
-        "receding",
-        "Which targets have a positive velocity in the input. CARLA's are receding.",
-        choices=("receding", "approaching"),
+        "auto",
+        "Which targets have a positive velocity in the input. `auto` is `receding`, as CARLA's "
+        "are, unless the still world and the odometry show otherwise.",
+        choices=("auto", "receding", "approaching"),
     )
     limb_rate: float = error(
         "Mean number of detections of swinging limbs for each detection of a walker.", "", 20
@@ -161,12 +162,26 @@ class Clutter:
 
     rate: float = error("Mean number of false detections in a scan.", "", 10_000)
     min_range: float = setting(1.0, "Least range of a false detection.", "m", bounds=(0.01, 10_000))
-    max_range: float = setting(100.0, "Greatest range of one.", "m", bounds=(0.01, 10_000))
+    max_range: float = setting(
+        0.0,
+        "Greatest range of one. 0: as far as the input's detections have reached.",
+        "m",
+        bounds=(0, 10_000),
+        automatic=True,
+    )
     horizontal_fov_deg: float = setting(
-        90.0, "Whole width of the field that they fill, about the x axis.", "°", bounds=(0, 360)
+        0.0,
+        "Whole width of the field that they fill, about the x axis. 0: that of the detections.",
+        "°",
+        bounds=(0, 360),
+        automatic=True,
     )
     vertical_fov_deg: float = setting(
-        10.0, "Whole height of that field, unless the radar is planar.", "°", bounds=(0, 180)
+        0.0,
+        "Whole height of that field, unless the radar is planar. 0: that of the detections.",
+        "°",
+        bounds=(0, 180),
+        automatic=True,
     )
     doppler: str = setting(
         "ground",
@@ -185,7 +200,7 @@ class Clutter:
     )
 
     def __post_init__(self) -> None:
-        if self.min_range > self.max_range:
+        if self.min_range > self.max_range > 0:
             raise SettingsError(
                 f"'clutter.min_range' is {self.min_range:g}, but must not exceed "
                 f"'clutter.max_range', which is {self.max_range:g}."

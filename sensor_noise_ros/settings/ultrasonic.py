@@ -96,6 +96,12 @@ class Cone:
     min_range: float = setting(0.2, "Least range that it reports.", "m", bounds=(0, 1000))
     max_range: float = setting(5.0, "Greatest range that it reports.", "m", bounds=(0, 1000))
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has a pose or a frame, which only a cloud or a scan can use."""
+        pose = (self.x, self.y, self.z, self.pitch_deg, self.yaw_deg)
+        return self.reference == "vehicle" or any(pose) or bool(self.frame)
+
     def __post_init__(self) -> None:
         if self.min_range >= self.max_range:
             raise SettingsError(
@@ -157,3 +163,20 @@ class UltrasonicSettings(SensorSettings):
     blind_zone: BlindZone = group(BlindZone)
     cone: Cone = group(Cone)
     covariance: Covariance = group(Covariance)
+
+    @property
+    def need_odometry(self) -> tuple[str, ...]:  # type: ignore[override]
+        """What needs the input's mount from TF, for which odometry names the vehicle's frame."""
+        if self.mount.source == "parameters":
+            return ()
+        return ("cone.reference",) + ("ground.probability",) * (not self.ground.height)
+
+    def unusable(self) -> dict[str, str]:
+        """Return `tf` mode, if the cone shows that the Range is derived."""
+        is_in_tf = self.extrinsics.mode == "tf" and self.cone.is_placed
+        reason = "a Range that is derived through a cone needs `data`"
+        return {"extrinsics.mode": reason} if is_in_tf else {}
+
+    def ignored(self) -> dict[str, str]:
+        """Return what the covariance's mode switches off."""
+        return self.covariance.ignored()

@@ -3,10 +3,12 @@
 import numpy as np
 
 from sensor_noise_ros.messages.access import Message, type_of
+from sensor_noise_ros.messages.header import frame_of
 from sensor_noise_ros.messages.radar_cloud import RadarCloud
 from sensor_noise_ros.messages.radar_scan import RadarScan
 from sensor_noise_ros.messages.range import points_of
 from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.sensors.viewpoint import is_distant, is_named_as_world
 
 
 def returns_of(message: Message) -> Array:
@@ -15,6 +17,13 @@ def returns_of(message: Message) -> Array:
         points = points_of(message).T.astype(float)
     returns: Array = points[np.isfinite(points).all(axis=1) & points.any(axis=1)]
     return returns
+
+
+def has_world_frame(message: Message) -> bool:
+    """Tell whether a cloud's name for its frame, or its distance, shows that to be the world's."""
+    if type_of(message) != "sensor_msgs/msg/PointCloud2":
+        return False
+    return is_named_as_world(frame_of(message)) or is_distant(points_of(message))
 
 
 def radar_of(message: Message) -> RadarScan | RadarCloud:

@@ -108,11 +108,11 @@ def test_noise_and_dropout_have_their_sizes():
 
 def test_markers_survive_and_noise_respects_the_limits():
     markers = [np.inf, -np.inf, np.nan, 0, 0.1, 31]
-    clean = scan(markers + [0.125] * 100 + [30] * 100)
+    clean = scan(markers + [0.125] * 100 + [29.99] * 100)
     ranges = degraded("lidar", clean, {"noise.range_stddev": 0.1}).ranges
     assert ranges[:6].tobytes() == clean.ranges[:6].tobytes()
     assert set(ranges[6:106][ranges[6:106] < 0.125]) == {-np.inf}
-    assert set(ranges[106:][ranges[106:] > 30]) == {np.inf}
+    assert set(ranges[106:][ranges[106:] >= 30]) == {np.inf}
     all_lost = degraded("lidar", clean, {"points.dropout": 1.0}).ranges
     assert all_lost[:6].tobytes() == clean.ranges[:6].tobytes()
 

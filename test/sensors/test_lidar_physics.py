@@ -22,7 +22,7 @@ from support.clouds import (
 )
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.errors import MissingCompanionError, SettingsError
+from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.models.lidar.echoes import Label
 from sensor_noise_ros.settings.lidar import LidarSettings
 
@@ -236,7 +236,7 @@ def test_a_bright_sign_blooms_by_its_angle():
     angles = np.degrees(np.arccos((RAYS @ RAYS[is_sign].T).max(axis=1).clip(-1, 1)))
     assert np.array_equal(is_bloom, (angles < 1.2) & ~is_sign)
     assert np.allclose(ranges[is_bloom], 15)
-    with pytest.raises(MissingCompanionError, match=r"signal\.intensity"):
+    with pytest.raises(SettingsError, match=r"signal\.intensity"):
         seen(clean, {"beam.bloom_deg": 1.2})
 
 

@@ -125,6 +125,7 @@ def test_3_rclpy_and_rosbags_messages_give_the_same(kind):
 @pytest.mark.parametrize("kind", INPUTS.keys() - {"odometry"})
 def test_3_a_message_lost_upstream_changes_no_other(kind):
     params = {"time_zero": 1000, "timing.allow_reorder": True}
+    params |= {"scan.rate": 10} if kind == "lidar" else {}
     whole = output(make(kind, params), events(kind))
     data = [number for number, (role, _) in enumerate(events(kind)) if role == "data"]
     thinned = [pair for number, pair in enumerate(events(kind)) if number not in data[0:3:2]]

@@ -68,6 +68,7 @@ def test_noise_is_polar_and_only_the_measurement_changes(name):
 @pytest.mark.parametrize("count", [0, 1, 50])
 def test_clutter_fills_its_field_and_leaves_the_real_detections(name, count):
     clutter = {"rate": 500, "min_range": 2, "max_range": 40, "horizontal_fov_deg": 60}
+    clutter |= {"vertical_fov_deg": 10}
     clean = radar_cloud(name, XYZ[:count])
     output = degraded("radar", clean, {"clutter": {**clutter, "max_speed": 5, "doppler": "random"}})
     assert np.array_equal(bytes_of(output)[:count], bytes_of(clean))
@@ -155,7 +156,7 @@ def test_velocity_noise_needs_a_velocity():
 
 def test_a_clutter_field_that_ends_before_it_starts_is_refused():
     with pytest.raises(SettingsError, match=r"clutter\.min_range"):
-        degrader("radar", {"clutter.min_range": 200})
+        degrader("radar", {"clutter.min_range": 200, "clutter.max_range": 100})
 
 
 def test_a_radar_scan_gets_what_a_cloud_gets():

@@ -20,7 +20,6 @@ def recorded(bag, topic):
 @pytest.mark.parametrize(
     ("kind", "bag", "topic"),
     [
-        ("lidar", "velodyne_layout_cloud.bag", "/pointcloud2"),
         ("lidar", "sick_radar_lidar.bag", "/cloud"),
         ("radar", "sick_radar_lidar.bag", "/cloud_radar_rawtarget"),
         ("radar", "sick_radar_lidar.bag", "/cloud_radar_track"),

@@ -3,6 +3,7 @@
 import struct
 
 import numpy as np
+from rosbags.highlevel import AnyReader
 from support import build
 
 
@@ -45,3 +46,13 @@ def phone_fixes():
     text = build.shared_data("gnss/static_android_charleston_park.txt").read_text()
     rows = [line.split(",") for line in text.splitlines() if line.startswith("Fix,")]
     return [build.fix(int(row[7]) * 10**6, *map(float, row[2:5])) for row in rows]
+
+
+def recorded(bag, *topics):
+    """Return the topic and the message of everything that a public bag holds on some topics."""
+    with AnyReader([build.shared_data(bag)], default_typestore=build.STORE) as reader:
+        chosen = [each for each in reader.connections if each.topic in topics]
+        return [
+            (each.topic, reader.deserialize(raw, each.msgtype))
+            for each, _, raw in reader.messages(chosen)
+        ]

@@ -176,32 +176,33 @@ def timed(stamp_ns):
 
 
 @pytest.mark.parametrize(
-    ("cloud", "companions", "period", "reason"),
+    ("cloud", "companions", "rate", "reason"),
     [
-        (arc, odometry() + mount(), 0.05, "measured"),
-        (arc, odometry() + mount(topic="/tf", ticks=range(12)), 0.05, "measured"),
-        (arc, odometry(ticks=range(1, 11)) + mount(), 0.05, "measured"),
-        (arc, mount(), None, "There is no odometry"),
-        (arc, odometry(), None, "No TF joins"),
-        (arc, odometry() + mount(topic="/tf", ticks=range(9, 12)), None, "TF starts after"),
-        (arc, odometry(ticks=range(8, 12)) + mount(), None, "span all"),
-        (arc, odometry(ticks=range(9)) + mount(), None, "span all"),
+        (arc, odometry() + mount(), 20, "measured"),
+        (arc, odometry() + mount(topic="/tf", ticks=range(12)), 20, "measured"),
+        (arc, odometry(ticks=range(1, 11)) + mount(), 20, "measured"),
+        (arc, mount(), 20, "There is no odometry"),
+        (arc, odometry(), 20, "No TF joins"),
+        (arc, odometry() + mount(topic="/tf", ticks=range(9, 12)), 20, "TF starts after"),
+        (arc, odometry(ticks=range(8, 12)) + mount(), 20, "span all"),
+        (arc, odometry(ticks=range(9)) + mount(), 20, "span all"),
         (timed, odometry() + mount(), None, "distorted already"),
     ],
 )
-def test_the_period_is_set_only_where_it_can_be_applied(survey, cloud, companions, period, reason):
+def test_the_rate_is_set_and_makes_no_motion_mandatory(survey, cloud, companions, rate, reason):
     rig = survey(stream("/lidar", cloud), companions)
-    assert rig.sensors["lidar"].get("scan.period") == period
+    assert rig.sensors["lidar"].get("scan.rate") == rate
+    assert "scan.period" not in rig.sensors["lidar"]
     assert reason in rig.comments
 
 
 @pytest.mark.parametrize(
-    ("turns", "advance", "period"), [(0.5, 0.5, 0.1), (1 / 6, 1 / 6, 0.3), (0.3, 0, 0.05)]
+    ("turns", "advance", "rate"), [(0.5, 0.5, 10), (1 / 6, 1 / 6, 3.33), (0.3, 0, 20)]
 )
-def test_slices_of_a_turn_are_told_from_a_narrow_field(survey, turns, advance, period):
+def test_slices_of_a_turn_are_told_from_a_narrow_field(survey, turns, advance, rate):
     slices = stream("/lidar", lambda stamp: arc(stamp, stamp // TICK * advance, turns))
     lidar = survey(slices, odometry(), mount()).sensors["lidar"]
-    assert (lidar.get("scan.partial", False), lidar["scan.period"]) == (advance > 0, period)
+    assert (lidar.get("scan.partial", False), lidar["scan.rate"]) == (advance > 0, rate)
 
 
 def test_unusable_topics_are_commented_out_with_the_reason(survey):
@@ -239,5 +240,10 @@ def test_every_public_bag_is_degraded_with_its_own_rig(tmp_path):
     for bag in bags:
         rig = printed_rig(tmp_path, "init", "--bag", bag)
         result = invoke("bag", rig.path, bag, tmp_path / bag.stem)
+        if bag.stem == "velodyne_layout_cloud":
+            # Its cloud is in a world frame, and nothing tells where the lidar was.
+            assert "is not the sensor's" in rig.comments
+            assert "is not the sensor's" in result.stderr
+            continue
         assert result.exit_code == 0, f"{bag.name}: {result.stderr}"
         assert all(f"/{name}: " in result.stdout for name in rig.sensors)

@@ -86,7 +86,7 @@ def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path)
 
     rig = checked_rig(tmp_path, *survey.communicate())
     assert list(rig.sensors) == ["imu", "lidar"]
-    expected = {"use_sim_time": True, "motion.odometry": "/odom", "scan.period": 0.05}
+    expected = {"use_sim_time": True, "motion.odometry": "/odom", "scan.rate": 20}
     assert expected.items() <= rig.sensors["lidar"].items()
     assert "No TF joins" not in rig.comments
     assert "/livox/lidar is left out" in rig.messages

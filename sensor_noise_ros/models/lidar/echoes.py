@@ -46,6 +46,10 @@ class Echoes:
         """Return for each echo its ray's value."""
         return np.concatenate([values, values], axis=-1) if self.are_dual else values
 
+    def are_invented(self) -> Array:
+        """Tell which echoes are not those of the surface that their ray hit."""
+        return np.asarray((self.labels != Label.SURFACE.value) & (self.labels != Label.MIXED.value))
+
     def offer(
         self,
         rays: Array,

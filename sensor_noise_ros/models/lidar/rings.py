@@ -1,6 +1,7 @@
 """The ring of each point of a cloud that does not tell, from its elevation. Ring 0 is lowest."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -23,12 +24,27 @@ def even_rings(elevations: Array, rings: Rings) -> Array:
     return np.rint(places).clip(0, rings.count - 1).astype(np.uint16)
 
 
+def grid_rings(shape: tuple[int, int]) -> Array | None:
+    """Return each point's row of an organised cloud, or its column if there are fewer of those."""
+    height, width = shape
+    if not 1 < min(shape) <= MOST_RINGS:
+        return None
+    rings = np.arange(min(shape), dtype=np.uint16)
+    return np.repeat(rings, width) if height <= width else np.tile(rings, height)
+
+
 class RingFinder:
     """Numbers the elevations that it has seen. A number, once given, never changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, memory: Iterable[Sequence[float]] = ()) -> None:
         self._ring_of_bin = np.full(2 * _LEVEL_BIN + 1, -1, np.int16)
         self._middles: dict[int, float] = {}
+        for number, middle in memory:
+            self._add(int(number), middle)
+
+    def memory(self) -> list[list[float]]:
+        """Return each ring's number and bin, in the order in which they were found."""
+        return [[number, middle] for number, middle in self._middles.items()]
 
     def rings(self, elevations: Array, ranges: Array) -> Array | None:
         """Return each point's ring, or None if the points do not lie on rings."""
@@ -52,10 +68,13 @@ class RingFinder:
             free = (number for number in range(MOST_RINGS) if number not in self._middles)
             numbers = [*self._middles, *(next(free) for _ in middles)]
         for number, middle in zip(numbers[len(self._middles) :], middles, strict=True):
-            self._middles[number] = middle
-            first = max(round(middle) - _RING_WIDTH, 0)
-            self._ring_of_bin[first : round(middle) + _RING_WIDTH + 1] = number
+            self._add(number, middle)
         return True
+
+    def _add(self, number: int, middle: float) -> None:
+        self._middles[number] = middle
+        first = max(round(middle) - _RING_WIDTH, 0)
+        self._ring_of_bin[first : round(middle) + _RING_WIDTH + 1] = number
 
 
 @vector_kernel

@@ -37,6 +37,23 @@ def fitted_still_velocity(detections: Detections) -> Floats | None:
     return np.asarray(np.linalg.solve(equations[:, :3], equations[:, 3]), float)
 
 
+def shown_sign(detections: Detections, velocity: Floats) -> int:
+    """Return the sign that most of a moving radar's detections give to receding, or 0 for none.
+
+    Args:
+        detections: A scan.
+        velocity: The radar's own velocity.
+    """
+    still = -velocity @ detections.directions()
+    telling = np.abs(still) > 2 * STILL_TOLERANCE
+    needed = max(_FEWEST_STILL, int(telling.sum()) // 2 + 1)
+    for sign in (1, -1):
+        agree = telling & (np.abs(detections.velocity - sign * still) < STILL_TOLERANCE)
+        if np.count_nonzero(agree) >= needed:
+            return sign
+    return 0
+
+
 def warm_up() -> None:
     """Compile the kernel, or load it from the cache."""
     _add_still_equations(np.zeros((3, 0)), np.zeros((3, 4)))

@@ -7,11 +7,12 @@ import numpy as np
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.models import polar
 from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.models.lidar.intensity_scale import IntensityScale
 from sensor_noise_ros.models.lidar.measurement import needs_link_budget
 from sensor_noise_ros.models.lidar.neighbours import Neighbours
 from sensor_noise_ros.models.lidar.rays import Rays
 from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.settings.lidar import LidarSettings
+from sensor_noise_ros.settings.lidar import NO_REFLECTIVITY, LidarSettings
 
 _NO_RINGS = "the cloud has no ring field, and its points lie on no rings; set 'rings.count'"
 _BY_AZIMUTH = {
@@ -25,7 +26,9 @@ _BY_NEIGHBOURS = {
 _ON_INTENSITY = {"noise.intensity_stddev": "intensity noise", "signal.falloff": "intensity falloff"}
 
 
-def read_intensities(rays: Rays, is_integer: bool, moment: Moment[LidarSettings]) -> None:
+def read_intensities(
+    rays: Rays, is_integer: bool, scale: IntensityScale, moment: Moment[LidarSettings]
+) -> None:
     """Fill in what the intensities tell of the surfaces, or make them up for a layout."""
     settings, errors = moment.settings, moment.configuration.errors
     signal, has_layout = settings.signal, settings.layout != "input"
@@ -39,15 +42,16 @@ def read_intensities(rays: Rays, is_integer: bool, moment: Moment[LidarSettings]
         for key in () if has_layout else sorted(errors & _ON_INTENSITY.keys()):
             moment.cannot(_ON_INTENSITY[key], "the input has no intensity", key)
     elif has_layout or needs_link_budget(settings):
-        rays.full_scale = signal.full_scale or (255 if is_integer or (values > 2).any() else 1)
+        rays.full_scale = signal.full_scale or scale.of(values, rays.ranges, is_integer)
         if signal.intensity != "unrelated":
             spread = rays.ranges**2 if signal.intensity == "power" else 1
             with np.errstate(over="ignore", invalid="ignore"):
                 told = values * spread / rays.full_scale
-            rays.reflectivities = np.where(np.isfinite(told), told, np.float32(signal.reflectivity))
+            # A surface that gave a return is not black. Gazebo's zero means that nothing is set.
+            is_known = (told > 0) & (told < np.inf)
+            rays.reflectivities = np.where(is_known, told, np.float32(signal.reflectivity))
     if settings.beam.bloom_deg and rays.reflectivities is None:
-        reason = "'signal.intensity' does not say that the intensity tells of reflectivity"
-        moment.cannot("blooming", reason, "beam.bloom_deg")
+        moment.cannot("blooming", NO_REFLECTIVITY, "beam.bloom_deg")
 
 
 def needs_geometry(moment: Moment[LidarSettings]) -> bool:

@@ -1,5 +1,6 @@
 """When the points of a cloud were seen, and how its header and time field say so."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,16 @@ import numpy as np
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.cloud import Cloud
+from sensor_noise_ros.messages.depth_cloud import is_depth_cloud
 from sensor_noise_ros.messages.lidar_layouts import has_signed_times
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP, PointTimes, point_times
 from sensor_noise_ros.models.arrays import Array, Floats
+from sensor_noise_ros.models.lidar.slices import SliceFinder
 from sensor_noise_ros.models.lidar.sweep import Slice, sweep_times
 from sensor_noise_ros.sensors.lidar.motion import cannot_distort, may_distort_timed, sweep_motion
+from sensor_noise_ros.sensors.lidar.pace import paced_scan
 from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.settings.lidar import LidarSettings
+from sensor_noise_ros.settings.lidar import LidarSettings, Scan
 
 _ADDED_TIME = "time"
 
@@ -41,7 +45,7 @@ class Sweep(NamedTuple):
 
 
 def sweep_of(
-    cloud: Cloud, xyz: Array, ranges: Array, moment: Moment[LidarSettings]
+    cloud: Cloud, xyz: Array, ranges: Array, slices: SliceFinder, moment: Moment[LidarSettings]
 ) -> Sweep | None:
     """Return the sweep, if the points are to move or the output is to tell their times."""
     settings = moment.settings
@@ -57,7 +61,18 @@ def sweep_of(
         return sweep
     if own and not (cloud.count or needs_times):
         return None
-    sweep = _by_azimuth(xyz, ranges, own, moment)
+    names = f"{moment.configuration.inputs.get('data', '')} {moment.frame}"
+    if (
+        scan.period
+        and not moment.configuration.demanded("scan.period")
+        and is_depth_cloud(cloud, names)
+    ):
+        cannot_distort(moment, "the cloud is a depth camera's, which is taken at one instant")
+        return (
+            _by_azimuth(xyz, ranges, own, replace(scan, period=0), moment) if needs_times else None
+        )
+    slices.add(xyz, ranges, scan)
+    sweep = _by_azimuth(xyz, ranges, own, paced_scan(moment, slices), moment)
     return sweep if needs_times or sweep.knots is not None or not scan.distort else None
 
 
@@ -67,10 +82,10 @@ def _starts_at_header(settings: LidarSettings) -> bool:
 
 
 def _by_azimuth(
-    xyz: Array, ranges: Array, blank: PointTimes | None, moment: Moment[LidarSettings]
+    xyz: Array, ranges: Array, blank: PointTimes | None, scan: Scan, moment: Moment[LidarSettings]
 ) -> Sweep:
     settings, stamp_ns = moment.settings, moment.tick.stamp_ns
-    scan, blank = settings.scan, blank if settings.layout == "input" else None
+    blank = blank if settings.layout == "input" else None
     times, duration, covered = sweep_times(xyz, ranges, scan)
     from_header = times
     if _starts_at_header(settings) or (blank and blank.starts_at_header):

@@ -22,8 +22,8 @@ def all_echoes(scene: RadarScene, moment: Moment[RadarSettings]) -> Detections:
     if not len(targets):
         return echoes
     if _is_added(scene, moment, "wall ghosts", "ghosts.wall_probability"):
-        # No message tells the field of view, but it is at least as wide as the scan.
-        widest = math.radians(settings.clutter.horizontal_fov_deg) / 2
+        # Whatever is set, the field of view is at least as wide as the scan.
+        widest = math.radians(scene.clutter.horizontal_fov_deg) / 2
         widest = max(widest, np.abs(targets.azimuth).max())
         if not (walls := scene.walls()):
             moment.cannot("wall ghosts", "no wall is set, and the scan shows none")
@@ -44,7 +44,7 @@ def with_clutter(found: Detections, scene: RadarScene, moment: Moment[RadarSetti
     """Append clutter, which has the radial velocity of still ground if that is known."""
     if not _is_added(scene, moment, "clutter", "clutter.rate"):
         return found
-    clutter, sources = moment.settings.clutter, scene.targets.source
+    clutter, sources = scene.clutter, scene.targets.source
     false = false_detections(
         clutter, sources, moment.draws, Label.CLUTTER, is_planar=scene.is_planar
     )
@@ -68,11 +68,11 @@ def with_interference(
     if not scene.scan.has_room:
         moment.cannot("interference's false detections", "the cloud is organised, or has no fields")
         return found
-    spoke = replace(settings.clutter, rate=settings.interference.rate, horizontal_fov_deg=2.0)
+    spoke = replace(scene.clutter, rate=settings.interference.rate, horizontal_fov_deg=2.0)
     false = false_detections(
         spoke, scene.targets.source, moment.draws, Label.INTERFERENCE, is_planar=scene.is_planar
     )
-    bearing = place * math.radians(settings.clutter.horizontal_fov_deg)
+    bearing = place * math.radians(scene.clutter.horizontal_fov_deg)
     return found + replace(false, azimuth=false.azimuth + bearing)
 
 

@@ -1,6 +1,7 @@
 """What one radar scan, with the odometry, tells of the world."""
 
 import math
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,20 +13,35 @@ from sensor_noise_ros.models.arrays import Floats
 from sensor_noise_ros.models.radar import doppler, link_budget
 from sensor_noise_ros.models.radar.cross_section import WALKERS, cross_sections
 from sensor_noise_ros.models.radar.detections import Detections
+from sensor_noise_ros.models.radar.field import Field
 from sensor_noise_ros.models.radar.walls import Wall, fitted_walls, given_walls
 from sensor_noise_ros.sensors.moment import Moment
 from sensor_noise_ros.sensors.point_sensor import is_cloud
-from sensor_noise_ros.settings.radar import RadarSettings
+from sensor_noise_ros.settings.radar import Clutter, RadarSettings
+
+
+@dataclass
+class Profile:
+    """What a stream has shown of its radar: the field, and the sign of a receding target, or 0."""
+
+    covered: Field = field(default_factory=Field)
+    sign: int = 0
 
 
 class RadarScene:
     """A clean scan, in the radar's nominal frame. Nothing is worked out until an effect asks."""
 
-    def __init__(self, message: Message, moment: Moment[RadarSettings]) -> None:
+    def __init__(self, message: Message, moment: Moment[RadarSettings], profile: Profile) -> None:
         kind = RadarCloud if is_cloud(message) else RadarScan
         self.scan: RadarScan | RadarCloud = kind(message, moment.settings.target.amplitude)
         self.targets = self.scan.detections
-        self._moment = moment
+        self._moment, self._profile = moment, profile
+        profile.covered.add(self.targets)
+
+    @cached_property
+    def clutter(self) -> Clutter:
+        """The settings of false detections, whose field is the radar's."""
+        return self._profile.covered.filled_in(self._moment.settings.clutter)
 
     @cached_property
     def is_planar(self) -> bool:
@@ -45,8 +61,8 @@ class RadarScene:
         if moment.companions.trajectory.stamps or "odometry" in moment.configuration.inputs:
             motion = moment.motion("the radar's velocity from odometry")
             if motion is not None:
-                sign = -1 if moment.settings.doppler.positive == "receding" else 1
-                return sign * motion.twist()[:3]
+                velocity = motion.twist()[:3]
+                return -self._sign(velocity) * velocity
         return doppler.fitted_still_velocity(self.targets)
 
     def mean_snr(self, detections: Detections) -> Floats:
@@ -80,6 +96,14 @@ class RadarScene:
             return self.targets[np.isin(classes, WALKERS)]
         velocity = self._ground_velocity()
         return None if velocity is None else self.targets[doppler.look_like_walkers(velocity)]
+
+    def _sign(self, velocity: Floats) -> int:
+        """Return the sign of a receding target's velocity."""
+        positive, profile = self._moment.settings.doppler.positive, self._profile
+        if positive != "auto":
+            return 1 if positive == "receding" else -1
+        profile.sign = profile.sign or doppler.shown_sign(self.targets, velocity)
+        return profile.sign or 1
 
     def _ground_velocity(self) -> Floats | None:
         if self.still is None:

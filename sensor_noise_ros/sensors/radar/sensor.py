@@ -1,7 +1,7 @@
 """The radar."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,14 +10,14 @@ from sensor_noise_ros.messages.radar_scan import RadarScan
 from sensor_noise_ros.models.arrays import Array, Floats
 from sensor_noise_ros.models.radar import attenuation, doppler, link_budget, noise, resolution
 from sensor_noise_ros.models.radar.detections import Detections
+from sensor_noise_ros.models.radar.field import Field
 from sensor_noise_ros.models.radar.interference import interferer
 from sensor_noise_ros.models.radar.misplacement import misplaced
 from sensor_noise_ros.models.radar.misses import survivors
 from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.sensors.point_sensor import PointSensor
+from sensor_noise_ros.sensors.point_sensor import PointSensor, count_points
 from sensor_noise_ros.sensors.radar.invention import all_echoes, with_clutter, with_interference
-from sensor_noise_ros.sensors.radar.scene import RadarScene
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.sensors.radar.scene import Profile, RadarScene
 from sensor_noise_ros.settings.radar import RadarSettings
 
 _NEED_VELOCITY = {
@@ -25,7 +25,6 @@ _NEED_VELOCITY = {
     "doppler.limit": "Doppler wrapping",
     "doppler.limb_rate": "limbs",
 }
-_USE_MOTION = frozenset({"clutter.rate", "doppler.limb_rate", "ghosts.wall_probability"})
 _CELL = frozenset(
     f"resolution.{size}" for size in ("range", "azimuth_deg", "elevation_deg", "velocity")
 )
@@ -38,23 +37,39 @@ _USE_POWER = _CELL | {
 class Radar(PointSensor[RadarSettings]):
     """Degrades sensor_msgs/PointCloud2 and radar_msgs/RadarScan."""
 
+    has_memory = True
+
+    def __init__(self) -> None:
+        self._profile = Profile()
+
     def warm_up(self) -> None:
         """Run the kernels that read, merge, fit and write detections."""
         super().warm_up()
         resolution.warm_up()
         doppler.warm_up()
 
-    def alters(self, configuration: Configuration) -> bool:
-        """Count the field of labels as a change too."""
-        return super().alters(configuration) or configuration.settings.labels
+    def restart(self) -> None:
+        """Forget the radar's profile."""
+        self._profile = Profile()
 
-    def wants(self, configuration: Configuration, expected: Collection[str]) -> set[str]:
-        """Wait for odometry, where it comes, if an effect tells still from moving."""
-        return {"odometry"} & set(expected) if configuration.errors & _USE_MOTION else set()
+    def memory(self) -> dict[str, Any]:
+        """Return the radar's profile."""
+        return {"field": dict(vars(self._profile.covered)), "sign": self._profile.sign}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Take up a profile."""
+        self._profile = Profile(Field(**memory.get("field", {})), memory.get("sign", 0))
+
+    def skip(self, message: Message, moment: Moment[RadarSettings]) -> None:
+        """Learn from a lost scan what it would have shown."""
+        self.degrade(message, replace(moment, left_out=[], facts={}, counts={}))
 
     def degrade(self, message: Message, moment: Moment[RadarSettings]) -> Message:
         """Follow the echoes from the world, through the detector, to the message."""
-        settings, scene = moment.settings, RadarScene(message, moment)
+        return self.in_own_frame(self._degrade, message, moment)
+
+    def _degrade(self, message: Message, moment: Moment[RadarSettings]) -> Message:
+        settings, scene = moment.settings, RadarScene(message, moment, self._profile)
         _check_layout(scene, moment)
         burst = None
         if settings.interference.share:
@@ -67,6 +82,7 @@ class Radar(PointSensor[RadarSettings]):
             found = with_interference(found, burst, scene, moment)
         if settings.doppler.limit:
             found = doppler.wrapped(found, settings.doppler.limit)
+        count_points(moment, len(scene.targets), len(found), np.count_nonzero(found.label))
 
         if isinstance(scene.scan, RadarScan):
             return scene.scan.message(found, settings.clutter.amplitude)

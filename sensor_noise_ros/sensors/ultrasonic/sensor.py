@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 
 from sensor_noise_ros.messages.access import Message, replaced, type_of
+from sensor_noise_ros.messages.no_echo import is_echo, limits_of
 from sensor_noise_ros.models import covariance
 from sensor_noise_ros.models.ultrasonic import echo, false_echoes
 from sensor_noise_ros.models.ultrasonic.sound import range_scale_error
@@ -33,10 +34,13 @@ class Ultrasonic(Sensor[UltrasonicSettings]):
         return super().alters(configuration) or misled or is_rescaled or is_placed
 
     def wants(self, configuration: Configuration, expected: Collection[str]) -> set[str]:
-        """Wait for odometry, which names the vehicle's frame, if TF must tell the mount."""
+        """Wait for odometry if TF must tell the mount, or if a cloud may be in the world's frame.
+
+        A Range needs neither, so an untouched cone does not count as a sign of a cloud.
+        """
         settings = configuration.settings
         from_tf = uses_mount(settings) and settings.mount.source == "tf"
-        return {"odometry"} & set(expected) if from_tf else set()
+        return {"odometry"} & set(expected) if from_tf or settings.cone.is_placed else set()
 
     def degrade(self, message: Message, moment: Moment[UltrasonicSettings]) -> Message:
         """Report the first sound that is heard, and misjudge its range."""
@@ -44,17 +48,14 @@ class Ultrasonic(Sensor[UltrasonicSettings]):
             return _heard(view_through_cone(message, moment), moment)
         if message.min_range == message.max_range and math.isinf(message.range):
             return _binary(message, moment)
-        least, most = _limits(message)
-        if not message.range >= least:
+        least, most = limits_of(message)
+        if is_echo(message.range, least, most):
+            distance = float(message.range)
+        elif message.range >= most:
+            distance = math.inf
+        else:
             return message
-        # Many simulators mark "no echo" with the upper limit itself.
-        distance = float(message.range) if message.range < most else math.inf
         return _heard(view_of_range(message, moment, distance), moment)
-
-
-def _limits(message: Message) -> tuple[float, float]:
-    has_limits = message.min_range < message.max_range
-    return (float(message.min_range), float(message.max_range)) if has_limits else (0.0, math.inf)
 
 
 def _binary(message: Message, moment: Moment[UltrasonicSettings]) -> Message:
@@ -68,7 +69,7 @@ def _binary(message: Message, moment: Moment[UltrasonicSettings]) -> Message:
 
 def _heard(view: View, moment: Moment[UltrasonicSettings]) -> Message:
     settings, message = moment.settings, view.message
-    least, most = _limits(message)
+    least, most = limits_of(message)
     has_obstacle, distance = view.obstacle < math.inf, math.inf
     if has_obstacle and not echo.is_missed(view.obstacle, settings.echo, moment.draws):
         distance = echo.after_ringing(view.obstacle, settings.blind_zone)
@@ -80,7 +81,7 @@ def _heard(view: View, moment: Moment[UltrasonicSettings]) -> Message:
     reading = _reading(distance, moment) if math.isfinite(distance) else distance
     if settings.blind_zone.range and settings.blind_zone.reading == "edge":
         reading = max(reading, settings.blind_zone.range)
-    fields = {"range": -math.inf if reading < least else math.inf if reading > most else reading}
+    fields = {"range": -math.inf if reading < least else math.inf if reading >= most else reading}
     if hasattr(message, "variance"):  # From Iron on.
         added = settings.noise.range_stddev**2 + settings.noise.quantisation**2 / 12
         fields["variance"] = float(covariance.widened(message.variance, added, settings.covariance))

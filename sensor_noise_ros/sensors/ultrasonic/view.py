@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.messages.range import points_of, silent_range
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.messages.access import Message, type_of
+from sensor_noise_ros.messages.range import looks_along_z, points_of, silent_range
+from sensor_noise_ros.models import mounting, rigid
+from sensor_noise_ros.models.arrays import Array, Floats
 from sensor_noise_ros.models.ultrasonic.cone import within_cone
 from sensor_noise_ros.models.ultrasonic.false_echoes import ground_distance
+from sensor_noise_ros.models.ultrasonic.floor import floor_level
+from sensor_noise_ros.sensors import viewpoint
 from sensor_noise_ros.sensors.moment import Moment
 from sensor_noise_ros.settings.ultrasonic import UltrasonicSettings
 
@@ -47,22 +49,17 @@ def view_through_cone(message: Message, moment: Moment[UltrasonicSettings]) -> V
             "Cannot apply 'extrinsics.mode: tf' to a Range that is derived through a cone: "
             "use `data`."
         )
-    pose = rigid.pose_from_degrees((cone.x, cone.y, cone.z), 0.0, cone.pitch_deg, cone.yaw_deg)
-    mount = moment.mount() if uses_mount(settings) else None
-    if cone.reference == "vehicle":
-        if mount is None:
-            reason = _NO_MOUNT.format(moment.frame)
-            raise MissingCompanionError(f"Cannot place the cone on the vehicle: {reason}.")
-        pose = rigid.inverse(mount) @ pose
-    beam = _above_ground(pose if mount is None else mount @ pose, moment, mount is not None)
-
-    xyz, field_of_view = points_of(message), math.radians(cone.fov_deg)
+    xyz, pose, on_vehicle = _placed(message, moment)
+    beam = _above_ground(pose if on_vehicle is None else on_vehicle, moment, on_vehicle is not None)
+    field_of_view = math.radians(cone.fov_deg)
     true_pose = pose if moment.mounting_error is None else pose @ moment.mounting_error
     inside, distances = within_cone(xyz, true_pose, field_of_view)
     is_ground = np.zeros(len(inside), bool)
     if beam is not None:
         upward = (beam @ rigid.inverse(pose))[2]
         is_ground = upward[:3] @ xyz[:, inside] + upward[3] < settings.ground.clearance
+    elif len(inside):
+        is_ground = _on_floor(xyz, inside, message, moment)
     ground = _ground_echo(beam, field_of_view, moment) if settings.ground.probability else math.inf
 
     name = moment.configuration.name.lstrip("/")
@@ -71,6 +68,55 @@ def view_through_cone(message: Message, moment: Moment[UltrasonicSettings]) -> V
     # The cloud's own ground may rise above the level one, as a kerb or a ramp does.
     ground = float(distances[is_ground].astype(float).min(initial=ground))
     return View(silent_range(message, cone, frame), obstacle, ground)
+
+
+def _placed(
+    message: Message, moment: Moment[UltrasonicSettings]
+) -> tuple[Array, Floats, Floats | None]:
+    """Return the points, the cone's pose in their frame, and its pose on the vehicle if known."""
+    settings, cone = moment.settings, moment.settings.cone
+    pose = rigid.pose_from_degrees((cone.x, cone.y, cone.z), 0.0, cone.pitch_deg, cone.yaw_deg)
+    xyz, is_cloud = points_of(message), type_of(message) == "sensor_msgs/msg/PointCloud2"
+    if is_cloud and viewpoint.is_in_world(moment):
+        return xyz, *_placed_in_world(pose, moment)
+    if is_cloud:
+        viewpoint.refuse_distant(xyz, moment.frame)
+    mount = moment.mount() if uses_mount(settings) else None
+    if is_cloud and mount is not None and moment.frame == moment.companions.vehicle_frame:
+        mount = np.eye(4)
+    if cone.reference == "vehicle":
+        if mount is None:
+            reason = _NO_MOUNT.format(moment.frame)
+            raise MissingCompanionError(f"Cannot place the cone on the vehicle: {reason}.")
+        return xyz, rigid.inverse(mount) @ pose, pose
+    if not (cone.pitch_deg or cone.yaw_deg) and looks_along_z(message):
+        pose[:3, :3] = mounting.BODY_FROM_OPTICAL[:3, :3].T
+    return xyz, pose, None if mount is None else mount @ pose
+
+
+def _placed_in_world(pose: Floats, moment: Moment[UltrasonicSettings]) -> tuple[Floats, Floats]:
+    """Return a cone's pose in the world and on the vehicle. The input's frame is the lidar's."""
+    cone = moment.settings.cone
+    if not cone.is_placed:
+        raise MissingCompanionError(
+            f"The cloud is in the world frame '{moment.frame}', so the cone needs a place: set "
+            "'cone.reference' to `vehicle`, and give its pose."
+        )
+    if cone.reference == "input" and (mount := viewpoint.at_sensor(moment).mount()) is not None:
+        pose = mount @ pose
+    return viewpoint.world_from_vehicle(moment) @ pose, pose
+
+
+def _on_floor(
+    xyz: Array, chosen: Array, message: Message, moment: Moment[UltrasonicSettings]
+) -> Array:
+    """Tell which of some points lie on the ground that the cloud itself shows."""
+    if looks_along_z(message):
+        # The body's x, y and z are the optical z, −x and −y.
+        xyz = np.array([xyz[2], -xyz[0], -xyz[1]])
+    level = floor_level(xyz)
+    top = -math.inf if level is None else level + moment.settings.ground.clearance
+    return np.asarray(xyz[2, chosen] < top)
 
 
 def uses_mount(settings: UltrasonicSettings) -> bool:

@@ -10,6 +10,7 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.tools.calibration.feed import Feed
 from sensor_noise_ros.tools.calibration.fit import Fit
+from sensor_noise_ros.tools.calibration.rays import in_own_frame
 from sensor_noise_ros.tools.calibration.stillness import still_pairs
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of, share_of
 from sensor_noise_ros.tools.measures.scatter import inliers, robust_stddev, step_of, variance_of
@@ -67,7 +68,7 @@ class _Pair(NamedTuple):
 def fit_lidar(fit: Fit, feed: Feed) -> None:
     """Fit the range's noise and step, and the share of returns that are lost."""
     evidence = f"neighbouring rays change together, or messages share under {_FEWEST_RAYS} rays"
-    pairs = still_pairs(fit, map(Sweep, feed.messages()), _compare, _ENOUGH_PAIRS, evidence)
+    pairs = still_pairs(fit, map(Sweep, in_own_frame(feed)), _compare, _ENOUGH_PAIRS, evidence)
     variance = _pooled([pair.variance for pair in pairs])
     step = float(np.median([pair.step for pair in pairs]))
     fit.scatter("noise.range_stddev", variance, "noise.range_step", step, "m")

@@ -10,6 +10,7 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.tools.calibration.feed import Feed
 from sensor_noise_ros.tools.calibration.fit import Fit, moves, require
+from sensor_noise_ros.tools.calibration.rays import in_own_frame
 from sensor_noise_ros.tools.measures.estimate import Estimate, share_of
 from sensor_noise_ros.tools.measures.scatter import longest_run, variance_of
 from sensor_noise_ros.tools.readings import radar_of
@@ -34,7 +35,7 @@ _STILL_SPEED = 0.5
 
 def fit_radar(fit: Fit, feed: Feed) -> None:
     """Fit the noise of each coordinate, the share of misses and the rate of false detections."""
-    scans = [detections_of(message) for message in islice(feed.messages(), _MOST_SCANS)]
+    scans = [detections_of(message) for message in islice(in_own_frame(feed), _MOST_SCANS)]
     require(sum(map(np.any, scans)), _FEWEST_SCANS, "scans with detections")
     scans = _still_part(fit, scans)
     tracks = tracks_of(scans)
@@ -134,5 +135,6 @@ def _fit_clutter(fit: Fit, scans: list[Array], tracks: Array) -> None:
     azimuth, elevation, speed = np.nan_to_num(abs(strays[:, 1:])).max(axis=0)
     extent = {"min_range": least, "max_range": most, "max_speed": speed}
     extent |= {"horizontal_fov_deg": min(2 * azimuth, 360), "vertical_fov_deg": 2 * elevation}
+    # A size of zero would be worked out from the simulated radar instead.
     for name, value in extent.items():
-        fit.set(f"clutter.{name}", rounded(value, 3), "as far as clutter was seen")
+        fit.set(f"clutter.{name}", rounded(max(value, 0.01), 3), "as far as clutter was seen")

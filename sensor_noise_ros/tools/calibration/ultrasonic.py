@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.messages.no_echo import echo_of
 from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.tools.calibration.feed import Feed
 from sensor_noise_ros.tools.calibration.fit import Fit, moves, require
@@ -16,7 +16,7 @@ _WINDOW = 15
 
 def fit_ultrasonic(fit: Fit, feed: Feed) -> None:
     """Fit the range's noise and step, and the share of echoes that are missed."""
-    readings = np.fromiter(map(_echo, feed.messages()), float)
+    readings = np.fromiter(map(echo_of, feed.messages()), float)
     heard = np.flatnonzero(np.isfinite(readings))
     require(len(heard), _FEWEST_ECHOES, "echoes from a target")
     step = step_of(readings[heard], 2e-7 * readings[heard].max())
@@ -37,12 +37,6 @@ def fit_ultrasonic(fit: Fit, feed: Feed) -> None:
     pings = int(last - first + 1)
     fit.measured("echo.miss_probability", share_of(pings - len(echoes), pings))
     fit.histogram("range", "m", echoes - distance, variance)
-
-
-def _echo(message: Message) -> float:
-    """Return the range, or NaN. Many drivers mark "no echo" with a limit, or with zero."""
-    most = message.max_range if message.max_range > message.min_range else np.inf
-    return float(message.range) if max(message.min_range, 0) < message.range < most else np.nan
 
 
 def _still_part(echoes: Array, step: float) -> slice:

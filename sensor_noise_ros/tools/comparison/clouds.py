@@ -11,7 +11,7 @@ from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings
 from sensor_noise_ros.tools.comparison.streams import Pair, spread
-from sensor_noise_ros.tools.readings import radar_of, returns_of
+from sensor_noise_ros.tools.readings import has_world_frame, radar_of, returns_of
 
 KEPT_POINTS = 4000
 # The points of a side that are kept for its histograms.
@@ -45,6 +45,15 @@ def is_same_view(pair: Pair) -> bool:
         if a is not None and b is not None and len(a) and len(b)
     ]
     return not distances.median(gaps) > 0.1
+
+
+def note_world_frame(pair: Pair, found: Findings) -> None:
+    """Warn that figures along the rays are not the sensor's, if a cloud is in the world's frame."""
+    if any(map(any, pair.samples(1, has_world_frame))):
+        found.notes.append(
+            "A cloud is in the world's frame. Ranges and their noise are measured from the origin "
+            "of that, and are not the sensor's."
+        )
 
 
 class Clouds:

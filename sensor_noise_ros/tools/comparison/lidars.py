@@ -8,7 +8,13 @@ from scipy.spatial import KDTree
 from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.clouds import KEPT_POINTS, Clouds, lidar_points, ranges_of
+from sensor_noise_ros.tools.comparison.clouds import (
+    KEPT_POINTS,
+    Clouds,
+    lidar_points,
+    note_world_frame,
+    ranges_of,
+)
 from sensor_noise_ros.tools.comparison.findings import Figure, Findings
 from sensor_noise_ros.tools.comparison.streams import Pair, spread
 
@@ -45,6 +51,7 @@ def roughness(points: Array) -> Array:
 
 def compare_lidars(pair: Pair, found: Findings) -> None:
     """Add what two lidars' sweeps show."""
+    note_world_frame(pair, found)
     clouds = Clouds(pair, _SWEEPS)
     rough: list[list[Array]] = [[np.empty(0)], [np.empty(0)]]
     for sample in pair.samples(_SWEEPS, lidar_points):

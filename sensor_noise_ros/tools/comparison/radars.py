@@ -7,7 +7,12 @@ from sensor_noise_ros.models.arrays import Array
 from sensor_noise_ros.models.polar import wrapped
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.clouds import Clouds, radar_points, ranges_of
+from sensor_noise_ros.tools.comparison.clouds import (
+    Clouds,
+    note_world_frame,
+    radar_points,
+    ranges_of,
+)
 from sensor_noise_ros.tools.comparison.findings import Figure, Findings
 from sensor_noise_ros.tools.comparison.streams import Pair
 
@@ -19,6 +24,7 @@ _ISOLATION, _ISOLATION_SHARE = 3.0, 0.08
 
 def compare_radars(pair: Pair, found: Findings) -> None:
     """Add what two radars' scans show."""
+    note_world_frame(pair, found)
     clouds = Clouds(pair, _SCANS)
     misses = [np.empty((0, 3))]
     for a, b in pair.samples(_SCANS, radar_points):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.messages.no_echo import echo_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
 from sensor_noise_ros.tools.comparison.findings import Figure, Findings
@@ -12,8 +13,8 @@ from sensor_noise_ros.tools.comparison.streams import Pair
 
 
 def read_range(message: Message) -> tuple[float, ...]:
-    """Return the range; NaN if it is outside the sensor's limits."""
-    return (message.range if message.min_range <= message.range <= message.max_range else math.nan,)
+    """Return the range; NaN if it is no echo."""
+    return (echo_of(message),)
 
 
 def compare_ranges(pair: Pair, found: Findings) -> None:
