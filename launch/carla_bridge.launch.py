@@ -36,7 +36,7 @@ def share(package: str, *parts: str) -> PathJoinSubstitution:
 def nodes(context: LaunchContext) -> list[Action]:
     """Return the rig's nodes."""
     given = context.launch_configurations
-    return [Node(**node_arguments(each)) for each in launched_rig(given, given["vehicle"])]
+    return [Node(**each) for each in node_arguments(launched_rig(given, given["vehicle"]))]
 
 
 def bridge(context: LaunchContext) -> list[Action]:

@@ -9,7 +9,7 @@ from sensor_noise_ros.tools.launching import SHARED_ARGUMENTS, launched_rig, nod
 
 def nodes(context: LaunchContext) -> list[Node]:
     """Return the rig's nodes."""
-    return [Node(**node_arguments(each)) for each in launched_rig(context.launch_configurations)]
+    return [Node(**each) for each in node_arguments(launched_rig(context.launch_configurations))]
 
 
 def generate_launch_description() -> LaunchDescription:

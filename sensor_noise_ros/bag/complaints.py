@@ -10,7 +10,7 @@ class Complaints:
     """Names the first few bad messages of each topic, and counts the rest."""
 
     def __init__(self, log: Callable[[str], None]) -> None:
-        self._log = log
+        self.tell = log
         self._counts: Counter[str] = Counter()
         self._latest: dict[str, tuple[int, str]] = {}
 
@@ -23,10 +23,10 @@ class Complaints:
         self._counts[topic] += 1
         if self._counts[topic] <= _NAMED_PER_TOPIC:
             seconds, nanoseconds = divmod(record_ns, 10**9)
-            self._log(f"'{topic}', recorded at {seconds}.{nanoseconds:09d} s: {cause}")
+            self.tell(f"'{topic}', recorded at {seconds}.{nanoseconds:09d} s: {cause}")
 
     def conclude(self) -> None:
         """Say how many went unnamed."""
         for topic, count in self._counts.items():
             if count > _NAMED_PER_TOPIC:
-                self._log(f"'{topic}': in all, {count} messages could not be used.")
+                self.tell(f"'{topic}': in all, {count} messages could not be used.")

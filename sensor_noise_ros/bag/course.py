@@ -8,9 +8,12 @@ from pathlib import Path
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.bag.scenario_zero import ScenarioZero
+from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.sensors.degrader import Degrader
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.truth import manifest
+from sensor_noise_ros.truth.alignment import Arrival
 from sensor_noise_ros.truth.log import TruthLog, log_path, refuse_existing_log
 from sensor_noise_ros.truth.replay import Replay
 
@@ -27,8 +30,8 @@ class Course:
         """Get a pipeline ready for a message, and tell whether the message is for it."""
         if self.replay:
             return self.replay.prepare(degrader, stamp_ns)
-        if degrader.needs_scenario_zero(stamp_ns):
-            zero_ns = self.zero.for_message(degrader.configuration.inputs["data"], stamp_ns)
+        if (offered_ns := degrader.offered_zero(stamp_ns)) is not None:
+            zero_ns = self.zero.agree(degrader.configuration.inputs["data"], offered_ns)
             if zero_ns is not None:
                 degrader.start_scenario(zero_ns)
         return True
@@ -44,6 +47,7 @@ def courses(
         if sensor.scenario and sensor.settings.scenario_held and not replays:
             raise BagError(f"{sensor.name}: nothing in a bag could release 'scenario_held'.")
     zero = ScenarioZero([] if replays else rig, recording)
+    _align([replays[each.name] for each in rig if each.name in replays], recording)
     logs: dict[str, TruthLog] = {}
     with ExitStack() as on_failure:
         with ExitStack() as always:
@@ -56,6 +60,18 @@ def courses(
             if log.failure:
                 raise BagError(log.failure)
         on_failure.pop_all()
+
+
+def _align(replays: Sequence[Replay], recording: Recording) -> None:
+    arrivals: dict[str, list[Arrival]] = {each.configuration.inputs["data"]: [] for each in replays}
+    for record_ns, topic, data, _ in recording.records(arrivals) if replays else ():
+        codec = recording.codec(topic)
+        with suppress(MalformedMessageError):
+            if codec or data:
+                stamp_ns = stamp_of(codec.decode(data)) if codec else 0
+                arrivals[topic].append(Arrival(stamp_ns, record_ns))
+    for replay in replays:
+        replay.align(arrivals[replay.configuration.inputs["data"]])
 
 
 def _remove_on_failure(stack: ExitStack, log: Path) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sensor_noise_ros.bag.clock import CLOCK_TOPIC, RecordedClock
 from sensor_noise_ros.bag.complaints import Complaints
 from sensor_noise_ros.bag.contents import Record
 from sensor_noise_ros.bag.course import Course, courses
@@ -105,10 +106,15 @@ class _Run:
         self._recording, self._complaints, self._replaced = recording, complaints, plan.replaced
         transforms = plan.codec(TF_TOPICS["tf_static"]) if plan.adds_transforms else None
         self._output = Output(writer, plan.shared_infos, transforms)
-        self._lanes = [
-            Lane(route, plan, recording, self._output, complaints, course)
-            for route, course in zip(plan.routes, each_course, strict=True)
-        ]
+        self._lanes: list[Lane] = []
+        self._clock: RecordedClock | None = None
+        for route, course in zip(plan.routes, each_course, strict=True):
+            clock = RecordedClock(route.configuration, recording)
+            if clock.reads_ticks:
+                clock = self._clock = self._clock or clock
+            self._lanes.append(
+                Lane(route, plan, recording, self._output, complaints, course, clock)
+            )
         self._readers: dict[str, list[tuple[Lane, str]]] = defaultdict(list)
         for lane in self._lanes:
             for role, topic in lane.reads.items():
@@ -117,9 +123,10 @@ class _Run:
 
     def take(self, record: Record) -> None:
         record_ns, topic, data, envelope = record
-        if self._next_event_ns <= record_ns:
+        ticks = topic == CLOCK_TOPIC and self._clock and self._clock.take(record)
+        if ticks or self._next_event_ns <= record_ns:
             for lane in self._lanes:
-                if lane.next_event_ns <= record_ns:
+                if lane.next_event_ns <= record_ns or (ticks and lane.next_event_ns < math.inf):
                     lane.advance(record_ns)
             self._survey()
         if topic not in self._replaced:

@@ -1,12 +1,13 @@
 """One sensor's way through a recording."""
 
+import json
 import math
 import weakref
-from collections import deque
 from typing import NamedTuple
 
+from sensor_noise_ros.bag.clock import RecordedClock
 from sensor_noise_ros.bag.complaints import Complaints
-from sensor_noise_ros.bag.contents import Record
+from sensor_noise_ros.bag.contents import NO_ENVELOPE, Envelope, Record
 from sensor_noise_ros.bag.course import Course
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.output import Output
@@ -45,6 +46,7 @@ class Lane:
         output: Output,
         complaints: Complaints,
         course: Course,
+        clock: RecordedClock,
     ) -> None:
         configuration = route.configuration
         self.name, self.reads = configuration.name, dict(route.reads)
@@ -56,14 +58,13 @@ class Lane:
         }
         self._output, self._complaints = output, complaints
         self._degrader = Degrader(configuration, self._note_outcome)
-        self._outbox, self._course = Outbox(), course
+        self._outbox, self._course, self._clock = Outbox(), course, clock
         self.report = self._degrader.report
         self.waiting_since_ns = self.next_event_ns = math.inf
         # The records of the messages that are still in use, by the message's identity.
         self._originals: dict[int, _Original] = {}
-        # The sequence numbers of the data deliveries that are ready, and of the latest one.
-        self._sequences: deque[int] = deque()
-        self._sequence = 0
+        # The record time and envelope of each input whose deliveries are ready.
+        self._sources: dict[int | None, tuple[int, Envelope]] = {}
 
         if route.needs_tf:
             for role, name in TF_TOPICS.items():
@@ -83,12 +84,14 @@ class Lane:
             key, originals = id(message), self._originals
             originals[key] = _Original(weakref.ref(message, lambda _: originals.pop(key)), record)
         if role == "data":
-            if not self._course.prepare(self._degrader, stamp_of(message)):
+            stamp_ns = stamp_of(message)
+            if not self._course.prepare(self._degrader, stamp_ns):
                 return
-            deliveries = self._degrader.process(message, record_ns)
+            arrival_ns = self._clock.arrival_of(stamp_ns, record_ns)
+            deliveries = self._degrader.process(message, arrival_ns, record_ns)
         else:
             try:
-                deliveries = self._degrader.observe(role, message, record_ns)
+                deliveries = self._degrader.observe(role, message, self._clock.at(record_ns))
             except MalformedMessageError as error:
                 self._complaints.add(record[1], record_ns, error)
                 return
@@ -117,6 +120,8 @@ class Lane:
     def finish(self) -> None:
         """Hand over all that is left, or raise if not one message could be degraded."""
         self._dispatch(self._degrader.flush(), math.inf)
+        for note in self._course.replay.notes() if self._course.replay else ():
+            self._complaints.tell(note)
         report = self.report
         if not report.degraded and report.malformed + report.unaccompanied:
             raise BagError(
@@ -126,42 +131,63 @@ class Lane:
 
     def _dispatch(self, deliveries: list[Delivery], now_ns: float) -> None:
         for delivery in deliveries:
-            # Encoding now lets go of the input, all but a large array that the message shares.
-            self._outbox.add(Delivery(self._packed(delivery), *delivery[1:]))
+            source = self._sources.get(delivery.number)
+            if source or delivery.number is None or delivery.role == "tf_static":
+                record_ns, envelope = source or (now_ns, NO_ENVELOPE)
+                # Encoding now lets go of the input, all but a large array that the message shares.
+                packed = record_ns, self._packed(delivery, envelope)
+                self._outbox.add(Delivery(packed, *delivery[1:]))
+        self._sources.clear()
         since_ns, deadline_ns = self._degrader.waiting_since_ns, self._degrader.deadline_ns
         self.waiting_since_ns = math.inf if since_ns is None else since_ns
         until_ns = min(now_ns, self.waiting_since_ns)
-        while (due_ns := self._outbox.next_due_ns) is not None and due_ns <= until_ns:
-            _, (packed, _, role, _, _) = self._outbox.pop()
-            if role == "tf_static":
+        while (due_ns := self._next_due_ns()) is not None and due_ns <= until_ns:
+            _, delivery = self._outbox.pop()
+            _, packed = delivery.message
+            if delivery.role == "tf_static":
                 self._output.add_transform(due_ns, packed)
             else:
-                self._output.add(due_ns, self._writes[role], packed[0], packed[1], self.name)
+                data, envelope = packed
+                self._output.add(due_ns, self._writes[delivery.role], data, envelope, self.name)
         # Whatever falls due during a wait is held back by that wait.
         event_ns = due_ns if deadline_ns is None else deadline_ns
         self.next_event_ns = math.inf if event_ns is None else event_ns
 
-    def _packed(self, delivery: Delivery) -> Message:
+    def _next_due_ns(self) -> int | None:
+        """Return the record time of the next delivery. Without a delay, that is its input's."""
+        if not self._outbox:
+            return None
+        due_ns, delivery = self._outbox.first
+        record_ns: int = delivery.message[0]
+        return (
+            max(self._clock.record_time_of(due_ns), record_ns) if delivery.delay_ns else record_ns
+        )
+
+    def _packed(self, delivery: Delivery, envelope: Envelope) -> Message:
         """Return a delivery's bytes and envelope; an unchanged message keeps its own.
 
-        A changed message keeps its sequence number, and a new CameraInfo takes its image's.
+        A changed message keeps its input's envelope, and a new CameraInfo takes its image's.
         """
         if delivery.role == "tf_static":
             return delivery.message
-        if delivery.role == "data":
-            self._sequence = self._sequences.popleft()
         if original := self._originals.get(id(delivery.message)):
-            _, _, data, envelope = original.record
-            return data, envelope
-        return self._encoders[delivery.role](delivery.message), (0, self._sequence)
+            return original.record[2:]
+        return self._encoders[delivery.role](delivery.message), envelope
 
     def _note_outcome(self, ticket: Ticket) -> None:
-        if ticket.fate == "degraded":
-            _, sequence = self._originals[id(ticket.message)].record[3]
-            self._sequences += [sequence] * ticket.copies
+        log, replay, retraction = self._course.log, self._course.replay, ""
+        if log or replay:
+            record = record_of(ticket, self._degrader.truth_of(ticket), ticket.wall_ns)
+            retraction = replay.judge(self._degrader, record) if replay else ""
+        if ticket.fate == "degraded" and retraction:
+            self.report.retract(retraction)
+        elif ticket.fate == "degraded":
+            envelope = self._originals[id(ticket.message)].record[3]
+            self._sources[ticket.number] = ticket.wall_ns, envelope
         if ticket.error:
-            self._complaints.add(self.reads["data"], ticket.arrival_ns, ticket.error)
-        if log := self._course.log:
-            log.add(record_of(ticket, self._degrader.truth_of(ticket)), ticket)
+            self._complaints.add(self.reads["data"], ticket.wall_ns, ticket.error)
+        if log:
+            log.note(ticket)
+            log.add(json.dumps(record))
             if log.failure:
                 raise BagError(log.failure)

@@ -29,7 +29,7 @@ class Output:
     def __init__(self, writer: BagWriter, shared_infos: set[str], transforms: Codec | None) -> None:
         self._writer, self._shared_infos, self._transforms = writer, shared_infos, transforms
         self._held: list[tuple[int, int, str, Payload, Envelope, str]] = []
-        self._order = count()
+        self._order, self._written_ns = count(), 0
         self._info_senders: dict[tuple[str, bytes], Counter[str]] = {}
         self._static: dict[str, Message] = {}
         self._has_added_transform = False
@@ -38,6 +38,8 @@ class Output:
         self, record_ns: int, topic: str, data: Payload, envelope: Envelope, sensor: str = ""
     ) -> None:
         """Hold a message that a sensor made, or that is copied."""
+        # A tick of `/clock` may show that a latency has already run out.
+        record_ns = max(record_ns, self._written_ns)
         heapq.heappush(self._held, (record_ns, next(self._order), topic, data, envelope, sensor))
 
     def add_transform(self, record_ns: int, transform: Message) -> None:
@@ -48,6 +50,7 @@ class Output:
         """Write what is held up to a record time."""
         while self._held and self._held[0][0] <= until_ns:
             record_ns, _, topic, data, envelope, sensor = heapq.heappop(self._held)
+            self._written_ns = record_ns
             if topic in self._shared_infos and self._is_repeat(topic, bytes(data), sensor):
                 continue
             if topic:

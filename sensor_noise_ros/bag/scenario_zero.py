@@ -1,17 +1,18 @@
 """The time zero that all the sensors of a recording share in a scenario."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models.timeline import clocks_disagree
+from sensor_noise_ros.models.timeline import RESET_NS, clocks_disagree, is_false_start
 from sensor_noise_ros.settings.configuration import Configuration
 
 # Enough to get past a few undecodable or unstamped messages at the start.
-_LOOKED_AT = 10
+_LOOKED_AT = 100
 
 
 class ScenarioZero:
@@ -20,6 +21,7 @@ class ScenarioZero:
     def __init__(self, rig: Sequence[Configuration], recording: Recording) -> None:
         sharers = [sensor for sensor in rig if sensor.settings.time_zero < 0]
         self._stamps: dict[str, tuple[int, int]] = {}
+        self._started: set[str] = set()
         if any(sensor.scenario for sensor in sharers):
             for topic in {sensor.inputs["data"] for sensor in sharers}:
                 if first := _first_stamp(recording, topic):
@@ -38,22 +40,32 @@ class ScenarioZero:
                     "each sensor its own 'time_zero'."
                 )
 
-    def for_message(self, topic: str, stamp_ns: int) -> int | None:
-        """Return the zero for a message that starts the scenario; None if it has no stamps."""
+    def agree(self, topic: str, offered_ns: int) -> int | None:
+        """Return the zero for a sensor that would start the scenario; None if that is a stray."""
         if topic not in self._stamps or self._zero_ns is None:
             return None
-        self._zero_ns = min(self._zero_ns, stamp_ns)
+        if topic not in self._started and abs(offered_ns - self._stamps[topic][0]) > RESET_NS:
+            self._started.add(topic)
+            return None
+        self._started.add(topic)
+        self._zero_ns = min(self._zero_ns, offered_ns)
         return self._zero_ns
 
 
 def _first_stamp(recording: Recording, topic: str) -> tuple[int, int] | None:
-    """Return the stamp and record time of a topic's first message, if its messages have stamps."""
-    codec, found = recording.codec(topic), []
-    for record_ns, _, data, _ in islice(recording.records([topic]), _LOOKED_AT) if codec else ():
-        try:
-            found.append((stamp_of(recording.decode(topic, data)), record_ns))
-        except MalformedMessageError:
-            continue
-        if found[-1][0]:
-            return found[0]
-    return None
+    """Return the stamp and record time at which a topic truly starts, if it has stamps."""
+    stamped: list[tuple[int, int]] = []
+    unstamped: list[tuple[int, int]] = []
+    records = recording.records([topic]) if recording.codec(topic) else ()
+    for record_ns, _, data, _ in islice(records, _LOOKED_AT):
+        with suppress(MalformedMessageError):
+            stamp_ns = stamp_of(recording.decode(topic, data))
+            (stamped if stamp_ns or stamped else unstamped).append((stamp_ns, record_ns))
+        if len(stamped) == 3:
+            if stamped[1][0] and is_false_start(*(stamp for stamp, _ in stamped)):
+                return stamped[1]
+            break
+    # A simulator's clock starts at zero. Before a later stamp, a zero is a missing one.
+    return (
+        (unstamped if unstamped and stamped[0][0] <= RESET_NS else stamped)[0] if stamped else None
+    )

@@ -1,7 +1,7 @@
 """Read and write sensor_msgs/NavSatFix."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pymap3d import enu2geodetic
@@ -66,6 +66,30 @@ def covariance_fields(message: Message, added: Floats, policy: Covariance) -> di
 def status_fields(message: Message, status: int) -> dict[str, object]:
     """Return the field that sets the status, and keeps the services."""
     return {"status": replaced(message.status, status=status)}
+
+
+def contents_of(message: Message) -> list[Any]:
+    """Return all that a fix says, as plain numbers. An unknown altitude is None."""
+    altitude = float(message.altitude) if math.isfinite(message.altitude) else None
+    return [
+        *(float(message.latitude), float(message.longitude), altitude),
+        *(int(message.status.status), int(message.position_covariance_type)),
+        *message.position_covariance.tolist(),
+    ]
+
+
+def with_contents(message: Message, contents: list[Any]) -> Message:
+    """Return a message that says what another said."""
+    latitude, longitude, altitude, status, kind, *spread = contents
+    return replaced(
+        message,
+        latitude=latitude,
+        longitude=longitude,
+        altitude=math.nan if altitude is None else altitude,
+        position_covariance=np.array(spread),
+        position_covariance_type=kind,
+        **status_fields(message, status),
+    )
 
 
 def without_fix(message: Message, policy: Covariance) -> Message:

@@ -34,6 +34,10 @@ class FrameTree:
             link = self._links[child] = _Link(parent, static)
         link.history.add(stamp_ns, pose)
 
+    def joins(self, target: str, source: str) -> bool:
+        """Tell whether any transforms lead from one frame to another."""
+        return self._branches(target, source) is not None
+
     def lookup(self, target: str, source: str, stamp_ns: int) -> Floats | None:
         """Return `target_from_source` at a stamp, or None if nothing joins the two."""
         branches = self._branches(target, source)

@@ -1,14 +1,16 @@
 """The recent poses of a moving frame, and the motion between them."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.models import rigid, teleport
 from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.models.rate import BURST_NS
 from sensor_noise_ros.models.timeline import RESET_NS
 
 _KEPT_NS = 15_000_000_000
@@ -16,6 +18,8 @@ _KEPT_NS = 15_000_000_000
 _LEAST_REACH_NS = 100_000_000
 # Between samples further apart than this, the motion is unknown.
 _LONGEST_GAP_NS = 1_500_000_000
+# A sample that more than these have overtaken is not late: time went back.
+_MOST_OVERTAKING = 3
 
 
 class Sample(NamedTuple):
@@ -36,11 +40,16 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Path:
-    """A stretch of motion as screws, with times in seconds from one instant."""
+    """A stretch of motion as screws, with times in seconds from one instant.
+
+    Attributes:
+        read_ns: The stamps of the first and the last sample that it was made from.
+    """
 
     starts: Floats
     poses: Floats
     twists: Floats
+    read_ns: tuple[int, int]
 
     def world_from_body(self, seconds: Floats) -> Floats:
         """Return the pose at each time."""
@@ -61,27 +70,38 @@ class Trajectory:
     """Stamped poses of the last seconds.
 
     Motion is taken from poses, because simulators disagree on the axes of a twist. A reported
-    twist is used only where a single sample is all there is.
+    twist is used only where no two poses tell the motion.
     """
 
     def __init__(self) -> None:
         self.stamps: list[int] = []
         self.samples: list[Sample] = []
+        self._set_aside: tuple[list[int], list[Sample]] | None = None
 
     def add(self, stamp_ns: int, sample: Sample) -> None:
-        """Take a sample in any order. One from before a reset of time clears the others."""
-        if self.is_ahead_of(stamp_ns):
-            self.clear()
+        """Take a sample, which may be a little late. Of a burst of stamps, the first counts."""
+        self._resume(stamp_ns)
+        if self._follows_stray(stamp_ns):
+            del self.stamps[-1], self.samples[-1]
+        if self.stamps and 0 <= stamp_ns - self.stamps[-1] < BURST_NS:
+            if not stamp_ns:
+                self.samples[-1] = sample
+            return
         place = bisect_left(self.stamps, stamp_ns)
-        same = slice(place, bisect_right(self.stamps, stamp_ns))
-        self.stamps[same], self.samples[same] = [stamp_ns], [sample]
-        stale = bisect_left(self.stamps, stamp_ns - _KEPT_NS)
+        if place < len(self.stamps) and not self._fits(place, stamp_ns, sample):
+            self.set_aside()
+            place = 0
+        if self.stamps[place : place + 1] != [stamp_ns]:
+            self.stamps.insert(place, stamp_ns)
+            self.samples.insert(place, sample)
+        # The newest stamp may yet turn out a stray.
+        stale = bisect_left(self.stamps, self.stamps[-2:][0] - _KEPT_NS)
         del self.stamps[:stale], self.samples[:stale]
 
-    def clear(self) -> None:
-        """Forget every sample."""
-        self.stamps.clear()
-        self.samples.clear()
+    def set_aside(self) -> None:
+        """Start afresh, as time was reset, unless the next sample goes on from the present ones."""
+        if self.stamps:
+            self._set_aside, self.stamps, self.samples = (self.stamps, self.samples), [], []
 
     def is_ahead_of(self, stamp_ns: int) -> bool:
         """Tell whether time must have been reset for this stamp to come now."""
@@ -116,9 +136,73 @@ class Trajectory:
         last = min(bisect_left(self.stamps, stamp_ns), len(self.stamps) - 1)
         first = max(min(bisect_right(self.stamps, stamp_ns - span_ns), last) - 1, 0)
         starts = np.array([stamp - stamp_ns for stamp in self.stamps[first : last + 1]]) * 1e-9
-        samples = self.samples[first : last + 1]
+        samples, read_ns = self.samples[first : last + 1], (self.stamps[first], self.stamps[last])
         if first == last:
-            return Path(starts, samples[0].pose()[None], np.array([samples[0].twist]))
+            return Path(starts, samples[0].pose()[None], np.array([samples[0].twist]), read_ns)
         screws = np.array([before.screw_to(after) for before, after in pairwise(samples)])
-        poses = np.array([sample.pose() for sample in samples[:-1]])
-        return Path(starts[:-1], poses, screws / (starts[1:] - starts[:-1])[:, None])
+        seconds = starts[1:] - starts[:-1]
+        twists, poses = screws / seconds[:, None], np.array([each.pose() for each in samples[:-1]])
+        for step, twist in enumerate(twists.tolist()):
+            if not self._is_motion(first + step, twist):
+                # The vehicle keeps its pace, and all that came before moves to where it is now.
+                twists[step] = self._twist_before(first + step)
+                start = samples[step + 1].pose() @ rigid.exp(twists[step], -seconds[step])
+                poses[: step + 1] = start @ rigid.inverse(poses[step]) @ poses[: step + 1]
+        return Path(starts[:-1], poses, twists, read_ns)
+
+    def _resume(self, stamp_ns: int) -> None:
+        if self._set_aside:
+            ahead_ns = stamp_ns - self._set_aside[0][-1]
+            is_nearer = not self.stamps or ahead_ns < abs(stamp_ns - self.stamps[-1])
+            if 0 < ahead_ns <= _LONGEST_GAP_NS and is_nearer:
+                self.stamps, self.samples = self._set_aside
+                self._set_aside = None
+            elif self.stamps:
+                self._set_aside = None
+
+    def _follows_stray(self, stamp_ns: int) -> bool:
+        """Tell whether a stamp goes on from the last but one, and leaves the last far ahead."""
+        if len(self.stamps) < 2 or not self.stamps[-2] < stamp_ns < self.stamps[-1]:
+            return False
+        return self.stamps[-1] - stamp_ns > stamp_ns - self.stamps[-2]
+
+    def _fits(self, place: int, stamp_ns: int, sample: Sample) -> bool:
+        """Tell whether a sample from the past is a late one, and not the first after a reset."""
+        if len(self.stamps) - place > _MOST_OVERTAKING or self.is_ahead_of(stamp_ns):
+            return False
+        later, seconds = self.samples[place], max(self.stamps[place] - stamp_ns, BURST_NS) * 1e-9
+        twist = [each / seconds for each in sample.screw_to(later)]
+        earlier = map(self._twist, range(place, len(self.stamps) - 1))
+        return teleport.is_motion(twist, seconds, (sample.twist, later.twist), earlier)
+
+    def _twist(self, step: int) -> rigid.Vector:
+        seconds = (self.stamps[step + 1] - self.stamps[step]) * 1e-9
+        return [each / seconds for each in self.samples[step].screw_to(self.samples[step + 1])]
+
+    def _is_motion(self, step: int, twist: rigid.Vector) -> bool:
+        step_ns = self.stamps[step + 1] - self.stamps[step]
+        reported = [each.twist for each in self.samples[step : step + 2]]
+        return step_ns <= _LONGEST_GAP_NS and teleport.is_motion(
+            twist, step_ns * 1e-9, reported, self._expected_twists(step)
+        )
+
+    def _expected_twists(self, step: int) -> Iterator[rigid.Vector]:
+        """Yield the twist of the step before, and then the usual one, which ignores wild steps."""
+        if step:
+            yield self._twist(step - 1)
+            twists = [self._twist(each) for each in _steps_before(step)]
+            yield np.median(twists, axis=0).tolist() if step > 2 else teleport.slowest(twists)
+
+    def _twist_before(self, step: int) -> rigid.Vector:
+        """Return the best guess of the twist during a step that was no motion."""
+        if self.stamps[step + 1] - self.stamps[step] > _LONGEST_GAP_NS:
+            return self.samples[step + 1].twist
+        for earlier in _steps_before(step):
+            if self._is_motion(earlier, twist := self._twist(earlier)):
+                return twist
+        return teleport.slowest(each.twist for each in self.samples[step : step + 2])
+
+
+def _steps_before(step: int) -> range:
+    """Return enough steps to look past a single wild pose, the nearest first."""
+    return range(step - 1, max(step - 6, -1), -1)

@@ -70,6 +70,10 @@ class Backlog:
         """Note that the pipeline is done with a message."""
         self._started_bytes -= size_of(message)
 
+    def rest(self) -> list[Message]:
+        """Return the messages that have not been started."""
+        return [message for message, _, _ in self._queue]
+
     def _shed(self) -> None:
         message, _, size = self._queue.popleft()
         self._bytes -= size

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
+from sensor_noise_ros.models.latency_clock import LatencyClock
 from sensor_noise_ros.nodes.capacity import size_of
-from sensor_noise_ros.nodes.latency_clock import LatencyClock
 from sensor_noise_ros.sensors.delivery import Delivery, Outbox
 
 _MOST_HELD_BYTES = 2 << 30
@@ -14,15 +14,21 @@ _MOST_HELD_BYTES = 2 << 30
 class Courier:
     """Holds deliveries on a thread of its own, so that a callback neither sleeps nor delays them.
 
+    Args:
+        publish: Publishes a delivery, and tells whether DDS took it.
+        settle: Takes each delivery that is no longer held, and whether it went out.
+
     Attributes:
         shed: Messages lost because the latency would have held more than 2 GiB.
         failure: What went wrong on the thread, for the node to raise.
     """
 
-    def __init__(self, publish: Callable[[Delivery], None]) -> None:
+    def __init__(
+        self, publish: Callable[[Delivery], bool], settle: Callable[[Delivery, bool], None]
+    ) -> None:
         self.shed = 0
         self.failure: Exception | None = None
-        self._publish = publish
+        self._publish, self._settle = publish, settle
         self._clock = LatencyClock()
         self._outbox = Outbox()
         self._held_bytes = 0
@@ -59,6 +65,7 @@ class Courier:
             for delivery in deliveries:
                 if full and delivery.role != "tf_static":
                     self.shed += delivery.role == "data"
+                    self._settle(delivery, False)
                 else:
                     self._outbox.add(delivery)
                     self._held_bytes += size_of(delivery.message)
@@ -98,5 +105,5 @@ class Courier:
     def _publish_first(self) -> None:
         _, delivery = self._outbox.pop()
         self._held_bytes -= size_of(delivery.message)
-        self._publish(delivery)
+        self._settle(delivery, self._publish(delivery))
         self._last_delivery_ns = time.monotonic_ns()

@@ -63,6 +63,8 @@ class Diagnostics:
             "processing_max_ms": f"{max(busy_ms):.3f}",
             **({"log_lines_lost": log.lost} if log else {}),
             **({"events": ", ".join(report.events)} if report.events else {}),
+            **({"changes": report.change_count} if report.changes else {}),
+            **({"latest_change": report.changes[-1]} if report.changes else {}),
             **report.event_values,
             **report.facts,
         }

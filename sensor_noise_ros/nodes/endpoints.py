@@ -24,11 +24,12 @@ _DEPTHS = {"sensor_msgs/msg/Image": 32, "sensor_msgs/msg/PointCloud2": 60}
 
 
 class Wire(NamedTuple):
-    """How a topic is carried."""
+    """How a topic is carried. A latched one keeps `history` messages for late subscribers."""
 
     type_name: str
     reliable: bool = True
     latched: bool = False
+    history: int = 1
 
     @property
     def depth(self) -> int:
@@ -102,6 +103,11 @@ def _profile(wire: Wire, depth: int | None) -> QoSProfile:
         reliability=ReliabilityPolicy.RELIABLE if wire.reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if wire.latched else DurabilityPolicy.VOLATILE,
     )
+
+
+def is_overridden(node: Node, topic: str, policy: str) -> bool:
+    """Tell whether the user has fixed a policy of a subscription."""
+    return node.has_parameter(f"{qos.PREFIX}{node.resolve_topic_name(topic)}.subscription.{policy}")
 
 
 def _overrides(node: Node, topic: str, side: str) -> QoSOverridingOptions:

@@ -9,11 +9,13 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from sensor_noise_ros.errors import SensorNoiseError, suggestion
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes.endpoints import Wire
+from sensor_noise_ros.nodes.endpoints import Wire, is_overridden
 from sensor_noise_ros.nodes.inlet import Inlet
 
 _LONGEST_JOURNEY_NS = 60_000_000_000
 _PROMPT_NS = 1_000_000
+# A publisher that shows within this time of our start may have been there long before.
+_DISCOVERY_NS = 1_000_000_000
 
 
 class Follower:
@@ -25,6 +27,7 @@ class Follower:
         types: The acceptable message types; none means any.
         guess: How to subscribe before a publisher shows, so that its first message is heard.
         on_message: Takes a message and its arrival time.
+        keeps_durability: Whether to keep the guess's, and follow only the publishers that have it.
 
     Attributes:
         inlet: The subscription, if there is one.
@@ -42,6 +45,8 @@ class Follower:
         types: Sequence[str],
         guess: Wire | None,
         on_message: Callable[[Message, int], None],
+        *,
+        keeps_durability: bool = False,
     ) -> None:
         self.name: str = node.resolve_topic_name(topic)
         self.inlet: Inlet | None = None
@@ -53,6 +58,11 @@ class Follower:
         self._changed_ns = time.monotonic_ns()
         self._node, self._topic, self._types, self._guess = node, topic, types, guess
         self._on_message = on_message
+        self._durability = guess.latched if guess and keeps_durability else None
+        self._spare: Inlet | None = None
+        self._started_ns, self._came_later = time.time_ns(), False
+        # The sequence number and sending time of the first message of each new publisher.
+        self._firsts: dict[bytes, tuple[int, int]] = {}
         self._publishers: list[bytes] = []
         self._sequences: dict[bytes, int] = {}
 
@@ -70,6 +80,7 @@ class Follower:
                 self._subscribe(wire)
             except SensorNoiseError as error:
                 self.mismatch = f"Cannot read {self.name}. {error}"
+        self._keep_spare(needed=not usable)
 
     def take(self) -> bool:
         """Hand on the oldest message that waits, and tell whether there was one."""
@@ -118,13 +129,17 @@ class Follower:
         """Return the usable publishers."""
         offers = self._node.get_publishers_info_by_topic(self._topic)
         usable = [each for each in offers if not self._types or each.topic_type in self._types]
-        self.has_publisher, self.mismatch = bool(usable), ""
+        self.mismatch = ""
         if offers and not usable:
             takes = " or ".join(self._types)
             self.mismatch = f"{self.name} carries {offers[0].topic_type}, but must be {takes}."
+        if self._durability is not None:
+            usable = [each for each in usable if _is_latched(each) == self._durability]
+        self.has_publisher = bool(usable)
         publishers = [bytes(each.endpoint_gid) for each in usable]
         if publishers != self._publishers:
             self._changed_ns = time.monotonic_ns()
+            self._came_later = time.time_ns() - self._started_ns > _DISCOVERY_NS
             # What the last publisher sent may still wait in the queue after it has gone.
             kept = publishers or self._publishers
             self._sequences = {gid: last for gid, last in self._sequences.items() if gid in kept}
@@ -134,12 +149,14 @@ class Follower:
     def _wire_of(self, offers: list[Any]) -> Wire:
         profiles = [offer.qos_profile for offer in offers]
         reliable = all(each.reliability != ReliabilityPolicy.BEST_EFFORT for each in profiles)
-        latched = all(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in profiles)
+        latched = all(map(_is_latched, offers))
         type_name = min(offer.topic_type for offer in offers)
+        # Not every middleware tells the depth.
+        history = max(1, *(each.depth for each in profiles))
         if self.wire and self.wire.type_name == type_name and self._heard_ns is not None:
             # Asking for the history now would bring messages that we already had.
-            latched = latched and self.wire.latched
-        return Wire(type_name, reliable, latched)
+            latched, history = latched and self.wire.latched, self.wire.history
+        return Wire(type_name, reliable, latched, history if latched else 1)
 
     def _subscribe(self, wire: Wire) -> None:
         if self.inlet:
@@ -147,7 +164,23 @@ class Follower:
             self.inlet.close()
         # It stays so if the type is not installed.
         self.inlet = None
-        self.inlet = Inlet(self._node, self._topic, wire)
+        if self._spare and self._spare.wire == wire:
+            self.inlet, self._spare = self._spare, None
+        else:
+            self.inlet = Inlet(self._node, self._topic, wire)
+
+    def _keep_spare(self, *, needed: bool) -> None:
+        """Keep a best-effort subscription too, until a publisher shows which it takes.
+
+        A reliable one gets nothing from a best-effort publisher, whose first messages wait here.
+        """
+        if self._spare and not needed:
+            self._spare.close()
+            self._spare = None
+        elif needed and not self._spare and self.wire and self.wire.reliable:
+            is_free = not is_overridden(self._node, self._topic, "reliability")
+            if is_free and self._durability is None:
+                self._spare = Inlet(self._node, self._topic, Wire(self.wire.type_name, False))
 
     def _count_missed(self, info: dict[str, Any]) -> None:
         """Count the gap in a publisher's sequence numbers, which Humble does not give."""
@@ -159,9 +192,20 @@ class Follower:
         self.counts_missed = bool(number and sender)
         if number and sender:
             self.missed += max(number - self._sequences.get(sender, number) - 1, 0)
+            if sender not in self._sequences:
+                self._firsts[sender] = number, info["source_timestamp"]
+            elif self._firsts and (first := self._firsts.pop(sender, None)):
+                self._count_missed_start(first, (number, info["source_timestamp"]))
             self._sequences[sender] = number
         else:
             self._sequences.clear()
+
+    def _count_missed_start(self, first: tuple[int, int], second: tuple[int, int]) -> None:
+        """Count what a publisher sent before it found us, if at its pace it started after us."""
+        interval_ns = (second[1] - first[1]) / max(second[0] - first[0], 1)
+        began_ns = first[1] - (first[0] - 1) * interval_ns
+        if began_ns > self._started_ns and self._came_later:
+            self.missed += first[0] - 1
 
     def _sender_of(self, info: dict[str, Any]) -> bytes:
         """Return who sent a message, or nothing. Before Kilted, only a lone publisher is known."""
@@ -169,3 +213,7 @@ class Follower:
             return bytes(gid["data"])
         known = self._publishers or list(self._sequences)
         return known[0] if len(known) == 1 else b""
+
+
+def _is_latched(offer: Any) -> bool:
+    return bool(offer.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL)

@@ -13,6 +13,8 @@ from sensor_noise_ros.nodes.context import ros_context
 
 # The id of the process without which a node is not to live on.
 RUNNER_VARIABLE = "SENSOR_NOISE_RUNNER"
+# The full names of the nodes that were started together, with spaces between them.
+RIG_VARIABLE = "SENSOR_NOISE_RIG"
 # The profile costs 64 MiB of memory, so only these get it.
 _LARGE_MESSAGES = ("camera", "lidar", "topic")
 
@@ -66,7 +68,6 @@ def _spin(kind: str, stop: _Stop) -> None:
             node.get_logger().warning(transport.NO_ROOM)
         try:
             loop.run(node, stop.is_due)
-            node.get_logger().info(node.summary())
         finally:
             node.close()
 

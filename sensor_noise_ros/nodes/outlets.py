@@ -9,6 +9,7 @@ from rclpy.node import Node
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.nodes.capacity import fitting_depth
 from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class, try_to_publish
+from sensor_noise_ros.nodes.shared_info import SharedInfo
 from sensor_noise_ros.sensors.companions import COMPANION_TYPES
 from sensor_noise_ros.sensors.delivery import Delivery
 
@@ -18,6 +19,7 @@ _DEPTHS = {"sensor_msgs/msg/Image": 8}
 # Longer than DDS's period of heartbeats, which mend what discovery has lost.
 _DISCOVERY_NS = 3_500_000_000
 _WAIT, _LAST_WAIT = Duration(nanoseconds=2_000_000), Duration(nanoseconds=50_000_000)
+_FINAL_WAIT = Duration(nanoseconds=300_000_000)
 
 
 class _Outlet:
@@ -32,6 +34,9 @@ class _Outlet:
         self.wire = wire
         self._node, self._topic = node, topic
         self._depth = _DEPTHS.get(wire.type_name, wire.depth)
+        # A late subscriber gets what the input would give it, and all static transforms.
+        if wire.latched and wire.type_name != COMPANION_TYPES["tf_static"]:
+            self._depth = wire.history
         self._current = advertise(node, topic, wire, self._depth)
         self._successor: Any = None
         self._switch_ns = self._patience = 0
@@ -54,6 +59,9 @@ class _Outlet:
             self._current, self._successor = self._successor, None
         self._patience -= 1
 
+    def finish(self) -> None:
+        self._current.wait_for_all_acked(_FINAL_WAIT)
+
     def close(self) -> None:
         for publisher in filter(None, (self._current, self._successor)):
             self._node.destroy_publisher(publisher)
@@ -65,6 +73,7 @@ class Outlets:
     Attributes:
         published: How many data messages have gone out.
         refused: How many DDS was too busy to take.
+        shared_info: For a camera, what keeps its CameraInfo from going out twice.
     """
 
     def __init__(self, node: Node, topics: dict[str, str]) -> None:
@@ -73,6 +82,8 @@ class Outlets:
         self._topics = {**topics, "tf_static": "/tf_static"}
         self._outlets: dict[str, _Outlet] = {}
         self._transforms: dict[str, Any] = {}
+        info_topic = topics.get("camera_info")
+        self.shared_info = SharedInfo(node, info_topic) if info_topic else None
 
     def carries(self, role: str, wire: Wire) -> bool:
         """Tell whether a role already goes out as an input of this kind should."""
@@ -89,9 +100,15 @@ class Outlets:
         if "tf_static" not in self._outlets:
             self.open("tf_static", Wire(COMPANION_TYPES["tf_static"], latched=True))
 
-    def publish(self, delivery: Delivery) -> None:
-        """Publish a delivery now."""
+    def publish(self, delivery: Delivery) -> bool:
+        """Publish a delivery now, and tell whether DDS took it."""
         message = delivery.message
+        if (
+            delivery.role == "camera_info"
+            and self.shared_info
+            and self.shared_info.is_sent(delivery)
+        ):
+            return True
         if delivery.role == "tf_static":
             # A late subscriber may get only the last message, so each holds every transform.
             self._transforms[message.child_frame_id] = message
@@ -101,3 +118,9 @@ class Outlets:
         if delivery.role == "data":
             self.published += is_sent
             self.refused += not is_sent
+        return is_sent
+
+    def finish(self) -> None:
+        """Give subscribers a moment to get the last messages."""
+        for outlet in self._outlets.values():
+            outlet.finish()

@@ -16,7 +16,6 @@ class ScenarioStart:
     def __init__(self, node: Node, degrader: Degrader) -> None:
         self._node, self._degrader = node, degrader
         self._zero = ScenarioZero(node) if degrader.configuration.scenario else None
-        self._began_unstamped = False
 
     @property
     def deadline_ns(self) -> int | None:
@@ -32,20 +31,11 @@ class ScenarioStart:
         """Tell whether a message can be degraded yet."""
         if not (self._zero and (scenario := self._degrader.configuration.scenario)):
             return True
-        stamp_ns = stamp_of(message)
-        if not self._degrader.needs_scenario_zero(stamp_ns):
-            if self._began_unstamped and stamp_ns:
-                # So the zero was a simulator's first stamp, and not a missing one.
-                self._began_unstamped = False
-                self._zero.settle(scenario, 0, stamp_ns)
+        if (offered_ns := self._degrader.offered_zero(stamp_of(message))) is None:
             return True
-        if not stamp_ns:
-            self._began_unstamped = True
-        elif (zero_ns := self._zero.agree(scenario, stamp_ns)) is not None:
+        if (zero_ns := self._zero.agree(scenario, offered_ns)) is not None:
             self._degrader.start_scenario(zero_ns)
-        else:
-            return False
-        return True
+        return zero_ns is not None
 
     def note_change(self, before: Configuration) -> None:
         """Follow a live change."""

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.models.timeline import RESET_NS, clocks_disagree
 from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class, subscribe
+from sensor_noise_ros.nodes.peers import is_of_this_rig
 from sensor_noise_ros.settings.scenario import Scenario
 
 TOPIC = "/sensor_noise/time_zero"
@@ -50,7 +51,7 @@ class ScenarioZero:
         subscribe(node, TOPIC, _WIRE, self._hear)
 
     def agree(self, scenario: Scenario, stamp_ns: int) -> int | None:
-        """Return the zero for a message that starts the scenario, or None while still listening."""
+        """Return the zero, given the stamp that this node offers; None while still listening."""
         own = _Claim(_key(scenario), stamp_ns, False, stamp_ns, time.time_ns())
         claims = self._relevant(own)
         settled = [claim.zero_ns for claim in claims if claim.is_final]
@@ -60,14 +61,10 @@ class ScenarioZero:
         if not settled and time.monotonic_ns() < (self.deadline_ns or 0):
             return None
         zero_ns = min(settled or [stamp_ns, *(claim.zero_ns for claim in claims)])
-        self.settle(scenario, zero_ns, stamp_ns)
-        return zero_ns
-
-    def settle(self, scenario: Scenario, zero_ns: int, stamp_ns: int) -> None:
-        """Announce the zero that this node goes by."""
         self.deadline_ns = None
-        self._say(_Claim(_key(scenario), zero_ns, True, stamp_ns, time.time_ns()))
+        self._say(own._replace(zero_ns=zero_ns, is_final=True))
         self._node.get_logger().info(f"The scenario's time zero is {zero_ns * 1e-9:.6f} s.")
+        return zero_ns
 
     def earlier(self) -> int | None:
         """Take on an earlier zero than ours, from a node that we had not yet discovered."""
@@ -103,9 +100,9 @@ class ScenarioZero:
         """Return the claims for this scenario that are on our clock and of this lap of it."""
         mine = self._claims.get(self._name)
         was_reset = mine is not None and mine.is_final
-        relevant = []
+        relevant, self.complaint = [], ""
         for name, claim in self._claims.items():
-            if claim.scenario != own.scenario or claim in self._spent:
+            if name == self._name or claim.scenario != own.scenario or claim in self._spent:
                 continue
             if claim.zero_ns - own.stamp_ns > RESET_NS and was_reset:
                 self._spent.add(claim)
@@ -131,7 +128,7 @@ class ScenarioZero:
         except (ValueError, LookupError, TypeError):
             self._node.get_logger().warning(f"A message on {TOPIC} is not ours.", once=True)
             return
-        if name != self._name:
+        if name != self._name and is_of_this_rig(self._name, name):
             self._take(name, claim)
 
     def _take(self, name: str, claim: _Claim | None) -> None:

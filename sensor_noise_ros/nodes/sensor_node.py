@@ -21,6 +21,7 @@ from sensor_noise_ros.nodes.diagnostics import Diagnostics
 from sensor_noise_ros.nodes.endpoints import Wire
 from sensor_noise_ros.nodes.follower import Follower
 from sensor_noise_ros.nodes.outlets import Outlets
+from sensor_noise_ros.nodes.peers import Rivals
 from sensor_noise_ros.nodes.scenario_start import ScenarioStart
 from sensor_noise_ros.nodes.witness import Witness
 from sensor_noise_ros.sensors.companions import COMPANION_TYPES
@@ -35,7 +36,16 @@ _DIAGNOSTICS_PERIOD = 1.0
 # A node that is behind works this long between two waits, which cost as much as a small message.
 _BATCH_NS = 2_000_000
 _COMPILED = ("camera", "lidar", "radar")
-_TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static"}
+# Static transforms are latched, or sent again and again. One subscription cannot take both.
+_REPEATED_TF = "repeated tf_static"
+_TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static", _REPEATED_TF: "/tf_static"}
+# What the pipeline may expect, once a role has a publisher.
+_ANNOUNCED = {
+    "camera_info": "camera_info",
+    "tf": "tf",
+    "tf_static": "tf",
+    _REPEATED_TF: "tf_static",
+}
 
 
 class SensorNode(Node):
@@ -60,8 +70,8 @@ class SensorNode(Node):
         self._health: Diagnostics = Diagnostics(self, self._degrader, self._followers)
         self._witness = Witness(self, self._degrader)
         self._start = ScenarioStart(self, self._degrader)
-        self._backlog: Backlog = Backlog(self._witness.tell_shed)
-        self._courier = Courier(self._outlets.publish)
+        self._backlog: Backlog = Backlog(self._witness.tell_lost)
+        self._courier = Courier(self._outlets.publish, self._witness.settle)
 
         # These run on wall time, so that the node stays alive and reports while `/clock` is still.
         wall = Clock(clock_type=ClockType.STEADY_TIME)
@@ -74,6 +84,7 @@ class SensorNode(Node):
 
         self._follow_graph()
         source, target = self._followers["data"].name, self._remapped(configuration.outputs)["data"]
+        self._rivals = Rivals(self, source, target)
         self.get_logger().info(f"{source} -> {target}, preset {configuration.settings.preset}")
 
     @property
@@ -122,6 +133,9 @@ class SensorNode(Node):
         try:
             changes = parameters.changes_in(parameter_list, before)
             after = before.changed_live(changes)
+            absent = [role for role, each in self._followers.items() if not each.has_publisher]
+            if objection := self._degrader.objection(after, absent):
+                raise SensorNoiseError(objection)
             self._prepare_for(after)
         except SensorNoiseError as error:
             return SetParametersResult(successful=False, reason=str(error))
@@ -136,15 +150,17 @@ class SensorNode(Node):
         """Apply live changes one by one."""
         return [self.set_parameters_atomically([parameter]) for parameter in parameter_list]
 
-    def summary(self) -> str:
-        """Return what has become of the messages so far."""
-        overload = [f"{self._overload()} lost to overload"] if self._overload() else []
-        return "; ".join([*self._degrader.report.summary(), *overload])
-
     def close(self) -> None:
-        """Stop delivering, then free the node."""
+        """Stop delivering, say what has become of the messages, and free the node."""
         self._courier.close()
+        self._outlets.finish()
+        self._degrader.flush()
+        for message in self._backlog.rest():
+            self._witness.tell_lost(message, "unsent")
         self._witness.close()
+        unread = self._followers["data"].missed + self._backlog.shed
+        overload = [f"{unread} more lost to overload before they were read"] if unread else []
+        self.get_logger().info("; ".join([*self._degrader.report.summary(), *overload]))
         self.destroy_node()
 
     def _remapped(self, topics: dict[str, str]) -> dict[str, str]:
@@ -158,13 +174,15 @@ class SensorNode(Node):
     def _look_around(self) -> None:
         if self._courier.failure:
             raise self._courier.failure
+        self._rivals.check()
         self._follow_graph()
         self._start.catch_up()
 
     def _follow_graph(self) -> None:
         configuration = self._degrader.configuration
         # Companions come first, so that they are there for the first message.
-        for role in [*sorted(self._degrader.wants), "data"]:
+        roles = self._degrader.wants
+        for role in [*sorted(roles), *[_REPEATED_TF] * ("tf_static" in roles), "data"]:
             if role not in self._followers:
                 self._followers[role] = self._follower(role, configuration)
         for role, follower in self._followers.items():
@@ -175,8 +193,10 @@ class SensorNode(Node):
             if wire and role in configuration.outputs and not self._outlets.carries(role, wire):
                 self._finish_held()
                 self._outlets.open(role, wire)
-            if role in ("camera_info", *_TF_TOPICS) and follower.has_publisher:
-                self._degrader.expect(role)
+            if role in _ANNOUNCED and follower.has_publisher:
+                self._degrader.expect(_ANNOUNCED[role])
+        if self._outlets.shared_info:
+            self._outlets.shared_info.follow()
 
     def _follower(self, role: str, configuration: Configuration) -> Follower:
         topic = (configuration.inputs | _TF_TOPICS)[role]
@@ -184,8 +204,14 @@ class SensorNode(Node):
             types = configuration.settings.message_types
             guess = Wire(_likeliest(types, topic)) if types else None
             return Follower(self, topic, types, guess, self._backlog.add)
-        guess = Wire(COMPANION_TYPES[role], latched=role == "tf_static")
-        return Follower(self, topic, [guess.type_name], guess, partial(self._observe, role))
+        is_latched, role = role == "tf_static", "tf_static" if role == _REPEATED_TF else role
+        guess, observe = (
+            Wire(COMPANION_TYPES[role], latched=is_latched),
+            partial(self._observe, role),
+        )
+        return Follower(
+            self, topic, [guess.type_name], guess, observe, keeps_durability=role == "tf_static"
+        )
 
     def _observe(self, role: str, message: Message, arrival_ns: int) -> None:
         started_ns = time.monotonic_ns()
@@ -223,7 +249,8 @@ class SensorNode(Node):
     def _send(self, deliveries: list[Delivery], started_ns: int) -> None:
         if deliveries:
             busy_ns = time.monotonic_ns() - started_ns
-            self._courier.send(deliveries)
+            shared_info = self._outlets.shared_info
+            self._courier.send(shared_info.paced(deliveries) if shared_info else deliveries)
             if count := sum(delivery.role == "data" for delivery in deliveries):
                 self._health.note_work(busy_ns // count)
 

@@ -1,5 +1,9 @@
 """Tells what became of each message: in the truth log, and on the node's `truth` topic."""
 
+import json
+import time
+from collections import deque
+from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
@@ -8,15 +12,26 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class, try_to_publish
 from sensor_noise_ros.sensors.degrader import Degrader
+from sensor_noise_ros.sensors.delivery import Delivery
 from sensor_noise_ros.sensors.ticket import Ticket
 from sensor_noise_ros.truth.log import TruthLog
-from sensor_noise_ros.truth.record import overload_record, record_of
+from sensor_noise_ros.truth.record import loss_of, record_of
 
 TRUTH = Wire("std_msgs/msg/String")
+_RETRACTIONS = {"overload": "lost to overload", "unsent": "still held at the end"}
+
+
+@dataclass(slots=True)
+class _Line:
+    """A message's record, if anyone takes it, and how many of its copies are held and sent."""
+
+    record: dict[str, Any] | None
+    held: int = 0
+    sent: int = 0
 
 
 class Witness:
-    """Makes a message's record only if someone takes it."""
+    """Tells of the messages in their order, each once it has gone out or is lost."""
 
     def __init__(self, node: Node, degrader: Degrader) -> None:
         configuration = degrader.configuration
@@ -24,33 +39,59 @@ class Witness:
         self._degrader = degrader
         self._publisher = advertise(node, "~/truth", TRUTH)
         self._is_heard = self._publisher.handle.get_subscription_count
-        self._untold: list[tuple[Ticket, dict[str, Any]]] = []
         self._string = message_class(TRUTH.type_name)
+        self._lines: deque[_Line] = deque()
+        self._held: dict[int | None, _Line] = {}
+        self._settled: deque[tuple[int | None, bool]] = deque()
 
     def tell(self, ticket: Ticket) -> None:
-        """Take a message's outcome, to be told by `catch_up`."""
+        """Take a message's outcome in the pipeline."""
+        line = _Line(None, ticket.copies if ticket.fate == "degraded" else 0)
+        if self.log:
+            self.log.note(ticket)
         if self.log or self._is_heard():
-            self._untold.append((ticket, self._degrader.truth_of(ticket)))
+            wall_ns = ticket.wall_ns + time.time_ns() - time.monotonic_ns()
+            line.record = record_of(ticket, self._degrader.truth_of(ticket), wall_ns)
+            self._lines.append(line)
+        if line.held:
+            self._held[ticket.number] = line
 
-    def tell_shed(self, message: Message) -> None:
-        """Take a message that was lost to overload."""
-        self.catch_up()
-        self._send(overload_record(stamp_of(message)), None)
+    def tell_lost(self, message: Message, fate: str = "overload") -> None:
+        """Take a message that never reached the pipeline."""
+        self._lines.append(_Line({"stamp_ns": stamp_of(message)} | loss_of(fate)))
+
+    def settle(self, delivery: Delivery, is_sent: bool) -> None:
+        """Take the end of a delivery's wait, on any thread."""
+        if delivery.role == "data":
+            self._settled.append((delivery.number, is_sent))
 
     def catch_up(self) -> None:
-        """Write the records that have waited, so that their messages did not wait for them."""
-        for ticket, truth in self._untold:
-            self._send(record_of(ticket, truth), ticket)
-        self._untold.clear()
+        """Write the lines that are final."""
+        while self._settled:
+            number, is_sent = self._settled.popleft()
+            line = self._held[number]
+            line.held, line.sent = line.held - 1, line.sent + is_sent
+            if not line.held:
+                self._conclude(self._held.pop(number), "overload")
+        while self._lines and not self._lines[0].held:
+            text = json.dumps(self._lines.popleft().record)
+            if self.log:
+                self.log.add(text)
+            if self._is_heard():
+                try_to_publish(self._publisher, self._string(data=text))
 
     def close(self) -> None:
-        """Finish the log."""
+        """Tell of the messages that will not go out now, and finish the log."""
+        self.catch_up()
+        while self._held:
+            self._conclude(self._held.popitem()[1], "unsent")
         self.catch_up()
         if self.log:
             self.log.close()
 
-    def _send(self, line: str, ticket: Ticket | None) -> None:
-        if self.log:
-            self.log.add(line, ticket)
-        if self._is_heard():
-            try_to_publish(self._publisher, self._string(data=line))
+    def _conclude(self, line: _Line, fate_if_lost: str) -> None:
+        line.held = 0
+        if not line.sent:
+            self._degrader.report.retract(_RETRACTIONS[fate_if_lost])
+        if line.record:
+            line.record |= {"copies": line.sent} if line.sent else loss_of(fate_if_lost)

@@ -22,20 +22,43 @@ _KEPT_INFOS = 256
 _KEPT_DEPTHS = 16
 # A depth image further than this from a colour image shows another view.
 _DEPTH_TOLERANCE_NS = 20_000_000
+# Gazebo sends its mounts once a second, to whoever listens by then.
+_MOUNT_PERIOD_NS = 1_250_000_000
+# Of several publishers of odometry, one that falls this far behind has stopped.
+_SILENT_NS = 500_000_000
 
 
 class Companions:
-    """Keeps the recent companions of one sensor."""
+    """Keeps the recent companions of one sensor.
+
+    Attributes:
+        trajectory: The vehicle's poses, of `vehicle_frame` in `world_frame`.
+        expects_mount: Whether static transforms may come after the first messages.
+    """
 
     def __init__(self) -> None:
+        self.expects_mount = False
         self.trajectory = Trajectory()
         self.world_frame = self.vehicle_frame = ""
         self.frames = FrameTree()
+        self._odometries: dict[tuple[str, str], Trajectory] = {}
+        self._sensor_frame = ""
+        self._first_ns = self._newest_ns = 0
         self._infos: deque[tuple[int, Message]] = deque(maxlen=_KEPT_INFOS)
         self._depths: deque[tuple[int, Message]] = deque(maxlen=_KEPT_DEPTHS)
         self._previous_stamp_ns: int | None = None
         # For each role, how far it had come when a wait for it ran out.
         self._given_up: dict[str, int | None] = {}
+
+    @property
+    def mount_is_due(self) -> bool:
+        """Whether the sensor's mount is unknown, and has not yet had its turn to be sent."""
+        is_early = 0 < self._newest_ns <= self._first_ns + _MOUNT_PERIOD_NS
+        return self.expects_mount and is_early and not self._is_mounted_on(self.vehicle_frame)
+
+    def note_time(self, stamp_ns: int) -> None:
+        """Take a stamp that shows how long the simulation has run since we began to listen."""
+        self._first_ns, self._newest_ns = self._first_ns or stamp_ns, stamp_ns
 
     def add(self, role: str, message: Message) -> None:
         """Take a companion."""
@@ -51,9 +74,7 @@ class Companions:
         elif found != expected:
             raise MalformedMessageError(f"The {role} is a {found}, but must be a {expected}.")
         elif role == "odometry":
-            self.trajectory.add(stamp_of(message), geometry.odometry_sample(message))
-            self.vehicle_frame = plain_frame(message.child_frame_id)
-            self.world_frame = frame_of(message)
+            self._add_odometry(message)
         elif role == "depth":
             self._depths.append((stamp_of(message), message))
         else:
@@ -62,13 +83,13 @@ class Companions:
     def restart(self, stamp_ns: int) -> None:
         """Forget what came before time was reset to a stamp."""
         if self.trajectory.is_ahead_of(stamp_ns):
-            self.trajectory.clear()
+            self.trajectory.set_aside()
         # The latest calibration stays: it may have been published only once.
         latest = list(self._infos)[-1:]
         current = [info for info in list(self._infos)[-3:] if abs(info[0] - stamp_ns) <= RESET_NS]
         self._infos = deque(current or latest, maxlen=_KEPT_INFOS)
-        while self._depths and self._depths[0][0] - stamp_ns > RESET_NS:
-            self._depths.popleft()
+        near = [depth for depth in self._depths if depth[0] - stamp_ns <= RESET_NS]
+        self._depths = deque(near, maxlen=_KEPT_DEPTHS)
         self._given_up.clear()
 
     def motion_stamp(self, tick: Tick) -> int:
@@ -95,21 +116,58 @@ class Companions:
         A role that has made no progress since a wait for it ran out is not waited for again, so
         a missing or dead topic delays the stream only once.
         """
+        if frame != self._sensor_frame:
+            self._sensor_frame = frame
+            self._choose_odometry()
         awaited = {}
         for role in roles:
             complete, progress = self._progress(role, tick, frame)
             if complete:
                 self._given_up.pop(role, None)
-            elif role not in self._given_up or self._given_up[role] != progress:
+            elif self._given_up.get(role, ...) != progress or (role == "tf" and self.mount_is_due):
                 awaited[role] = progress
         return awaited
 
     def settle(self, stamp_ns: int, still_awaited: dict[str, int | None]) -> None:
         """Note that a message goes ahead, without the companions that were still awaited."""
         self._given_up.update(still_awaited)
+        if "tf" in still_awaited and self.mount_is_due:
+            self.expects_mount = False
         self._previous_stamp_ns = stamp_ns
         while len(self._depths) > 1 and self._depths[1][0] <= stamp_ns:
             self._depths.popleft()
+
+    def _add_odometry(self, message: Message) -> None:
+        """Keep each pair of frames apart, as a topic may have several publishers."""
+        stamp_ns, sample = stamp_of(message), geometry.odometry_sample(message)
+        frames = frame_of(message), plain_frame(message.child_frame_id)
+        is_only = len(self._odometries) == 1 and frames in self._odometries
+        if not is_only:
+            own = self._odometries.get(frames) or Trajectory()
+            self._odometries = {
+                key: other
+                for key, other in self._odometries.items()
+                if other.stamps and abs(stamp_ns - other.stamps[-1]) <= _SILENT_NS
+            } | {frames: own}
+        self._odometries[frames].add(stamp_ns, sample)
+        self.note_time(stamp_ns)
+        if not is_only:
+            self._choose_odometry()
+
+    def _choose_odometry(self) -> None:
+        """Prefer the vehicle that carries the sensor, and a world frame to one that drifts."""
+
+        def demerit(frames: tuple[str, str]) -> tuple[bool, bool, tuple[str, str]]:
+            return not self._is_mounted_on(frames[1]), "odom" in frames[0], frames
+
+        if self._odometries:
+            self.world_frame, self.vehicle_frame = frames = min(self._odometries, key=demerit)
+            self.trajectory = self._odometries[frames]
+
+    def _is_mounted_on(self, vehicle_frame: str) -> bool:
+        if not vehicle_frame:
+            return self.frames.root_of(self._sensor_frame) != self._sensor_frame
+        return self.frames.joins(vehicle_frame, self._sensor_frame)
 
     def _progress(self, role: str, tick: Tick, frame: str) -> tuple[bool, int | None]:
         if role == "camera_info":

@@ -1,24 +1,29 @@
 """The pipeline that every sensor shares, and that nodes, `bag` and Python programs all drive."""
 
+import dataclasses
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError, SettingsError
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.models.timeline import RESET_NS, Tick, Timeline
+from sensor_noise_ros.models.timeline import RESET_NS, Jump
 from sensor_noise_ros.sensors.companions import Companions
 from sensor_noise_ros.sensors.delivery import Delivery
-from sensor_noise_ros.sensors.link import Link
+from sensor_noise_ros.sensors.epochs import Epochs
 from sensor_noise_ros.sensors.measurer import Measurer
 from sensor_noise_ros.sensors.playbook import Playbook
+from sensor_noise_ros.sensors.recipe import Recipe
 from sensor_noise_ros.sensors.report import Report
 from sensor_noise_ros.sensors.sensor import load_sensor
 from sensor_noise_ros.sensors.ticket import Ticket
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.values import flattened
+
+# A mount that is published now and then is waited for this many times as long as other companions.
+_MOUNT_TIMEOUTS = 40
 
 
 class Degrader:
@@ -39,13 +44,14 @@ class Degrader:
         self._playbook = Playbook(configuration, self._sensor)
         self._companions = Companions()
         self._measurer = Measurer(self._sensor, self._companions)
-        self._timeline, self._link = Timeline(), Link()
+        self._epochs = Epochs()
         self._expected = frozenset({"odometry", "depth"} & configuration.inputs.keys())
         self._waiting: deque[Ticket] = deque()
         self._ready: list[Delivery] = []
         self._changes: dict[str, Any] | None = None
         self._earlier_due_ns: int | None = None
-        self._epoch = 0
+        self._latest_measured: Ticket | None = None
+        self._count = self._extra_wait_ns = 0
 
     @property
     def configuration(self) -> Configuration:
@@ -63,12 +69,12 @@ class Degrader:
     @property
     def deadline_ns(self) -> int | None:
         """The wall time at which the oldest waiting message stops waiting."""
-        return self._waiting[0].deadline_ns if self._waiting else None
+        return self._waiting[0].deadline_ns + self._extra_wait_ns if self._waiting else None
 
     @property
     def waiting_since_ns(self) -> int | None:
-        """The arrival time of the oldest waiting message."""
-        return self._waiting[0].arrival_ns if self._waiting else None
+        """The wall time at which the oldest waiting message came."""
+        return self._waiting[0].wall_ns if self._waiting else None
 
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first message is not late."""
@@ -76,29 +82,55 @@ class Degrader:
 
     def update(self, params: Mapping[str, object]) -> None:
         """Change parameters for every later message, or raise and change none."""
-        latency = self.configuration.settings.timing.latency
+        before = self.configuration
         self._playbook.update(params)
-        if self.configuration.settings.timing.latency < latency:
-            self._link.shorten()
-        chosen = self.configuration.chosen
+        after = self.configuration
+        if after.settings.timing.latency < before.settings.timing.latency:
+            self._epochs.now.link.shorten()
+        if after.scenario is not before.scenario or after.settings.scenario_held:
+            self._epochs.forget_zero()
         self._changes = (self._changes or {}) | {
-            key: chosen.get(key) for key, _ in flattened(params)
+            key: after.chosen.get(key) for key, _ in flattened(params)
         }
 
-    def expect(self, role: str) -> None:
-        """Announce a companion, so that even the first message waits for it."""
-        self._expected |= {role}
+    def objection(self, changed: Configuration, absent: Collection[str] = ()) -> str:
+        """Say why other settings would have withheld the latest message, if they would.
 
-    def needs_scenario_zero(self, stamp_ns: int) -> bool:
-        """Tell whether a message with this stamp would start the scenario, or start it again."""
-        if not self._playbook.finds_own_zero:
-            return False
-        zero_ns = self._playbook.zero_ns
-        return zero_ns is None or (stamp_ns < zero_ns and self._timeline.ends_at(stamp_ns))
+        Args:
+            changed: The settings.
+            absent: The companions that nobody sends. Others may come once they are wanted.
+        """
+        ticket, recipe = self._latest_measured, Recipe(changed, self._sensor, self._playbook.base)
+        asked_anew = changed.chosen.items() - self.configuration.chosen.items()
+        is_new = any(
+            not (key in self.configuration.errors and key in self.configuration.chosen)
+            for key, _ in asked_anew
+        )
+        untried = recipe.wants(self._expected) - self.wants - set(absent)
+        if ticket is None or not (is_new and recipe.alters) or untried:
+            return ""
+        trial = Measurer(load_sensor(changed.kind), self._companions)
+        try:
+            trial.deliveries(dataclasses.replace(ticket, recipe=recipe))
+        except (MalformedMessageError, MissingCompanionError) as error:
+            return str(error)
+        return ""
+
+    def expect(self, role: str) -> None:
+        """Announce a companion, so that even the first message waits for it.
+
+        Announce `tf_static` if it may come a second late, as when it is sent again and again.
+        """
+        self._expected |= {role}
+        self._companions.expects_mount |= role == "tf_static"
+
+    def offered_zero(self, stamp_ns: int) -> int | None:
+        """Return a zero for the scenario, if sensors should agree on one before this stamp."""
+        return self._epochs.offered_zero(stamp_ns) if self._playbook.finds_own_zero else None
 
     def start_scenario(self, zero_ns: int) -> None:
         """Count the scenario's time from a stamp that other sensors share."""
-        self._playbook.zero_ns = zero_ns
+        self._epochs.share_zero(zero_ns)
 
     def process(
         self, message: Message, arrival_ns: int | None = None, wall_ns: int | None = None
@@ -111,23 +143,16 @@ class Degrader:
             wall_ns: The same on the clock that bounds waits for companions, if that is another.
         """
         self.report.received += 1
-        tick = self._place(header.stamp_of(message), arrival_ns)
-        arrival_ns = self._timeline.newest_ns if arrival_ns is None else arrival_ns
-        wall_ns = arrival_ns if wall_ns is None else wall_ns
-        base, zero_ns = self._playbook.base, self._playbook.zero_ns
-        deadline_ns = wall_ns + base.timeout_ns
-        ticket = Ticket(
-            message, base, tick, self._epoch, arrival_ns, deadline_ns, self._changes, zero_ns
-        )
-        self._changes = None
+        ticket = self._admit(message, header.stamp_of(message), arrival_ns, wall_ns)
         try:
-            _check_type(message, base.settings)
-            ticket.recipe = self._playbook.recipe_at(tick)
-        except (MalformedMessageError, SettingsError) as error:
+            _check_type(message, ticket.recipe.settings)
+        except MalformedMessageError as error:
             ticket.error = error
-        self._link.decide(ticket)
-        self._waiting.append(ticket)
-        return self.expire(wall_ns)
+        return self.expire(ticket.wall_ns)
+
+    def pass_over(self, stamp_ns: int, memory: dict[str, Any]) -> None:
+        """Go on as if a message had come, given its stamp and the sensor's memory after it."""
+        self._admit(None, stamp_ns, 0, 0).memory = memory
 
     def observe(self, role: str, message: Message, arrival_ns: int | None = None) -> list[Delivery]:
         """Take an `odometry`, `tf`, `tf_static`, `camera_info` or `depth` message."""
@@ -136,7 +161,7 @@ class Degrader:
             self._release_before_reset(stamp_ns)
         self._companions.add(role, message)
         if role not in self._expected:
-            self.expect(role)
+            self.expect("tf" if role == "tf_static" else role)
         if role == "camera_info":
             passes = self._playbook.base.passes_info
             self._measurer.unsent_info = None if passes else message
@@ -149,7 +174,9 @@ class Degrader:
         """Release the messages whose companions have come, or whose wait is over by a time."""
         while self._waiting:
             awaited = self._awaited(self._waiting[0])
-            if awaited and (wall_ns is None or wall_ns < self._waiting[0].deadline_ns):
+            is_due = "tf" in awaited and self._companions.mount_is_due
+            self._extra_wait_ns = _MOUNT_TIMEOUTS * self._playbook.base.timeout_ns * is_due
+            if awaited and (wall_ns is None or wall_ns < (self.deadline_ns or 0)):
                 break
             self._release_first(awaited)
         return self._collect()
@@ -165,23 +192,63 @@ class Degrader:
         is_measured = (
             ticket.fate == "degraded" and ticket.recipe.alters and not ticket.recipe.freezes
         )
-        return self._sensor.truth(ticket.moment) if is_measured and ticket.moment else {}
+        truth = self._sensor.truth(ticket.moment) if is_measured and ticket.moment else {}
+        memory = self._sensor.memory()
+        return truth | {"memory": memory} if memory else truth
 
-    def _place(self, stamp_ns: int, arrival_ns: int | None) -> Tick:
-        playbook = self._playbook
-        starts_scenario = self.needs_scenario_zero(stamp_ns)
-        if self._timeline.ends_at(stamp_ns):
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Give the sensor the memory that it had in another run."""
+        self._measurer.recall(memory)
+
+    def _admit(
+        self, message: Message, stamp_ns: int, arrival_ns: int | None, wall_ns: int | None
+    ) -> Ticket:
+        """Decide a message's time, settings and timing, and queue it."""
+        base = self._playbook.base
+        tick, jump = self._epochs.advance(
+            stamp_ns,
+            time.monotonic_ns() if arrival_ns is None else arrival_ns,
+            base.time_zero_ns,
+            needs_zero=self._playbook.finds_own_zero,
+        )
+        epoch = self._epochs.now
+        self._companions.note_time(stamp_ns)
+        arrival_ns = epoch.timeline.newest_ns if arrival_ns is None else arrival_ns
+        wall_ns = arrival_ns if wall_ns is None else wall_ns
+        if jump:
+            self._follow(jump, stamp_ns, wall_ns)
+        ticket = Ticket(
+            message,
+            base,
+            tick,
+            self._count,
+            epoch.number,
+            jump,
+            arrival_ns,
+            wall_ns,
+            wall_ns + base.timeout_ns,
+            self._changes,
+            epoch.scenario_zero_ns,
+        )
+        self._changes, self._count = None, self._count + 1
+        try:
+            ticket.recipe = self._playbook.recipe_at(tick, epoch.scenario_zero_ns)
+        except SettingsError as error:
+            ticket.error = error
+        epoch.link.decide(ticket)
+        self._waiting.append(ticket)
+        return ticket
+
+    def _follow(self, jump: Jump, stamp_ns: int, wall_ns: int) -> None:
+        if jump is Jump.RESET:
             self._release_before_reset(stamp_ns)
-            self._epoch += 1
-            self._timeline, self._link = Timeline(), Link(after_reset=True)
             self._companions.restart(stamp_ns)
-            self._measurer.restart()
-        now_ns = time.monotonic_ns() if arrival_ns is None else arrival_ns
-        first_ns = None if starts_scenario else playbook.zero_ns
-        tick = self._timeline.advance(stamp_ns, now_ns, playbook.base.time_zero_ns, first_ns)
-        if starts_scenario:
-            playbook.zero_ns = tick.time_ns
-        return tick
+        elif jump is Jump.RETURN:
+            # No companion will come for a stray.
+            for ticket in reversed(self._waiting):
+                ticket.deadline_ns = min(ticket.deadline_ns, wall_ns)
+                if ticket.jump:
+                    break
 
     def _release_before_reset(self, stamp_ns: int) -> None:
         while self._waiting and self._waiting[0].tick.stamp_ns - stamp_ns > RESET_NS:
@@ -189,12 +256,18 @@ class Degrader:
 
     def _awaited(self, ticket: Ticket) -> dict[str, int | None]:
         roles = ticket.recipe.wants(self._expected)
-        if not roles or ticket.error or (ticket.loss and not self._measurer.remembers(ticket)):
+        is_unmeasured = ticket.loss and not self._measurer.remembers(ticket)
+        if not roles or ticket.error or is_unmeasured or ticket.memory is not None:
             return {}
         return self._companions.awaited(roles, ticket.tick, header.frame_of(ticket.message))
 
     def _release_first(self, still_awaited: dict[str, int | None]) -> None:
         ticket = self._waiting.popleft()
+        if ticket.jump:
+            self._measurer.follow(ticket.jump)
+        if ticket.memory is not None:
+            self._measurer.recall(ticket.memory)
+            return
         if ticket.earlier_due_ns is not None:
             self._earlier_due_ns = ticket.earlier_due_ns
         if ticket.error:
@@ -212,6 +285,7 @@ class Degrader:
             raise ticket.error
 
     def _measure(self, ticket: Ticket) -> None:
+        self._latest_measured = None
         try:
             deliveries = self._measurer.deliveries(ticket)
         except MalformedMessageError as error:
@@ -219,6 +293,7 @@ class Degrader:
         except MissingCompanionError as error:
             ticket.fate, ticket.error = "unaccompanied", error
         else:
+            self._latest_measured = ticket
             ticket.fate = "degraded" if deliveries else self._sensor.absence
             if deliveries and self._earlier_due_ns is not None:
                 deliveries[0] = deliveries[0]._replace(earlier_due_ns=self._earlier_due_ns)

@@ -17,6 +17,7 @@ class Delivery(NamedTuple):
         arrival_ns: When its input arrived.
         earlier_due_ns: A time by which all earlier deliveries are due, whatever their delays: after
             a reset of time, or a live change that shortens the latency.
+        number: How many inputs came before its own; None for a CameraInfo that passes by itself.
     """
 
     message: Message
@@ -24,6 +25,7 @@ class Delivery(NamedTuple):
     role: str = "data"
     arrival_ns: int = 0
     earlier_due_ns: int | None = None
+    number: int | None = None
 
 
 class Outbox:
@@ -35,6 +37,12 @@ class Outbox:
 
     def __len__(self) -> int:
         return len(self._held)
+
+    @property
+    def first(self) -> tuple[int, Delivery]:
+        """The delivery that `pop` would return, with its due time."""
+        due_ns, _, delivery = self._held[0]
+        return due_ns, delivery
 
     @property
     def next_due_ns(self) -> int | None:

@@ -46,6 +46,19 @@ class Imu(Sensor[ImuSettings]):
         self._spin_rate: Vector = _ZERO
         self._held: dict[str, dict[int, float]] = {"gyroscope": {}, "accelerometer": {}}
 
+    def memory(self) -> dict[str, Any]:
+        """Return the same."""
+        held = {name: list(axes.items()) for name, axes in self._held.items() if axes}
+        slope = {"spin": [*self._previous, self._spin_rate]} if self._previous else {}
+        return held | slope
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Take it back."""
+        self._held = {name: dict(memory.get(name, ())) for name in self._held}
+        if "spin" in memory:
+            time_ns, spin, self._spin_rate = memory["spin"]
+            self._previous = time_ns, spin
+
     def alters(self, configuration: Configuration) -> bool:
         """Count the changes that have no size too."""
         settings = configuration.settings
@@ -143,11 +156,10 @@ class Imu(Sensor[ImuSettings]):
             return force
         if not moment.settings.lever_arm.tangential:
             return lever_arm.felt_at(arm, force, spin, _ZERO)
-        # A repeated or late stamp gives no slope, and goes by the latest one.
+        # A late stamp gives no slope, and goes by the latest one.
         time_ns = moment.tick.time_ns
         then_ns, then = self._previous or (time_ns - 1, spin)
-        if time_ns > then_ns:
-            seconds = (time_ns - then_ns) * 1e-9
+        if (seconds := moment.tick.seconds_since(then_ns)) > 0:
             self._spin_rate = [(a - b) / seconds for a, b in zip(spin, then, strict=True)]
             self._previous = (time_ns, spin)
         return lever_arm.felt_at(arm, force, spin, self._spin_rate)

@@ -6,12 +6,16 @@ from typing import Any
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.access import Message, type_of
+from sensor_noise_ros.models.timeline import Jump
 from sensor_noise_ros.sensors.child_frames import ChildFrames
 from sensor_noise_ros.sensors.companions import Companions
 from sensor_noise_ros.sensors.delivery import Delivery
 from sensor_noise_ros.sensors.moment import Moment
 from sensor_noise_ros.sensors.sensor import Sensor
 from sensor_noise_ros.sensors.ticket import Ticket
+
+# A measurement, with its input's stamp and its camera info, kept for a freeze.
+_Measurement = tuple[Message, int, Message | None]
 
 
 class Measurer:
@@ -27,13 +31,25 @@ class Measurer:
         self._child_frames = ChildFrames()
         self._was_altering = False
         self._joined = self._joined_into_latest = 0
-        # The latest measurement, with its input's stamp and its camera info, for a freeze.
-        self._latest: tuple[Message, int, Message | None] | None = None
+        self._latest: _Measurement | None = None
+        self._before_jump: tuple[dict[str, Any], _Measurement | None] = ({}, None)
 
-    def restart(self) -> None:
-        """Forget earlier messages."""
+    def follow(self, jump: Jump) -> None:
+        """Forget earlier messages after a reset, or what a stray stamp has left."""
+        if jump is Jump.RETURN:
+            memory, self._latest = self._before_jump
+            self.recall(memory)
+            return
+        self._before_jump = self._sensor.memory(), self._latest
+        if jump in (Jump.RESET, Jump.START):
+            self._sensor.restart()
+            self._latest, self._joined = None, 0
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Replace the sensor's memory."""
         self._sensor.restart()
-        self._latest, self._joined = None, 0
+        if memory:
+            self._sensor.recall(memory)
 
     def skip(self, ticket: Ticket) -> None:
         """Let a sensor with memory see a message that is not measured."""
@@ -68,12 +84,14 @@ class Measurer:
             # The sensor may have moved the stamp too, such as to the start of a sweep.
             shift_ns = header.stamp_of(message) - frozen_ns + ticket.stamp_error_ns
             message = self._sensor.restamp(message, header.shifted_stamp(stamp_ns, shift_ns))
-        deliveries = [Delivery(message, ticket.delay_ns, "data", ticket.arrival_ns)]
+        deliveries = [
+            Delivery(message, ticket.delay_ns, "data", ticket.arrival_ns, None, ticket.number)
+        ]
         # When nothing changes, camera info passes on as it comes, unless it came before that.
         if info is not None and (not recipe.passes_info or info is self.unsent_info):
             self.unsent_info = None if info is self.unsent_info else self.unsent_info
             info = header.with_stamp(info, header.stamp_of(message))
-            deliveries.append(Delivery(info, ticket.delay_ns, "camera_info", ticket.arrival_ns))
+            deliveries.append(deliveries[0]._replace(message=info, role="camera_info"))
         deliveries *= ticket.copies
         if recipe.misplacement.in_tf:
             return self._child_frames.moved(deliveries, ticket.message, moment)

@@ -33,6 +33,7 @@ class Moment(Generic[Settings]):
         camera_info: The CameraInfo to go out beside the message. A camera may replace it.
         left_out: The effects that this message goes without, and why.
         facts: What is true of this message but has no field in it, such as a bias.
+        odometry_ns: The stamps of the first and last odometry that gave its motion.
         counts: Its `points_in`, `points_lost` and `points_invented`, which the report adds up.
     """
 
@@ -48,6 +49,7 @@ class Moment(Generic[Settings]):
     camera_info: Message | None = None
     left_out: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
+    odometry_ns: tuple[int, int] | None = None
     counts: dict[str, int] = field(default_factory=dict)
 
     def cannot(self, effect: str, reason: str, *keys: str) -> None:
@@ -76,7 +78,9 @@ class Moment(Generic[Settings]):
         """Return the vehicle's path up to the stamp; without one, the effect `cannot` be had."""
         trajectory, stamp_ns = self.companions.trajectory, self.companions.motion_stamp(self.tick)
         if trajectory.covers(stamp_ns):
-            return trajectory.path(stamp_ns, span_ns)
+            path = trajectory.path(stamp_ns, span_ns)
+            self.odometry_ns = path.read_ns
+            return path
         if trajectory.stamps:
             reason = "the odometry's stamps do not reach this message's"
         elif topic := self.configuration.inputs.get("odometry"):

@@ -1,5 +1,7 @@
 """Wheel odometry."""
 
+from typing import Any
+
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
@@ -30,6 +32,14 @@ class Odometry(Sensor[OdometrySettings]):
         """Start again from the next true pose."""
         self._reckoning = None
 
+    def memory(self) -> dict[str, Any]:
+        """Return how far the pose has strayed."""
+        return self._reckoning.memory() if self._reckoning else {}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Take it back."""
+        self._reckoning = Reckoning.recalled(memory)
+
     def alters(self, configuration: Configuration) -> bool:  # noqa: ARG002
         """Read every message, because the pose stays astray after its errors are switched off."""
         return True
@@ -54,12 +64,12 @@ class Odometry(Sensor[OdometrySettings]):
             raise
 
         truth, causes = sample.pose(), _causes(moment)
-        seconds = tick.interval_ns * 1e-9 or _FIRST_INTERVAL
+        interval = tick.interval_ns * 1e-9 or _FIRST_INTERVAL
         if reckoning is None:
             reckoning = self._reckoning = Reckoning(tick.time_ns, sample)
-        elif tick.time_ns > reckoning.time_ns:
-            seconds = (tick.time_ns - reckoning.time_ns) * 1e-9
-            reckoning.advance(tick.time_ns, sample, settings, causes)
+        elif (seconds := tick.seconds_since(reckoning.time_ns)) > 0:
+            reckoning.advance(seconds, sample, settings, causes)
+            reckoning.time_ns = tick.time_ns
         if is_true:
             return message
 
@@ -76,7 +86,7 @@ class Odometry(Sensor[OdometrySettings]):
             message.pose.covariance, reckoning.covariance, settings.covariance
         )
         twist, twist_spread = _measured(
-            np.array(sample.twist), truth, reckoned, settings, causes, seconds
+            np.array(sample.twist), truth, reckoned, settings, causes, interval
         )
         return replaced(
             message,

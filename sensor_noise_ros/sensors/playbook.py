@@ -16,13 +16,11 @@ class Playbook:
     Attributes:
         base: The recipe without any event.
         variants: That, and one with each event at its full strength.
-        zero_ns: The stamp at which the scenario started, unless `time_zero` says it.
     """
 
     def __init__(self, configuration: Configuration, sensor: Sensor[Any]) -> None:
         configuration.refuse_unusable()
         self._sensor = sensor
-        self.zero_ns: int | None = None
         self.base = self._latest = Recipe(configuration, sensor)
         self._adopt(self.base)
 
@@ -32,19 +30,16 @@ class Playbook:
         return self._schedule is not None and self.base.time_zero_ns is None
 
     def update(self, params: Mapping[str, object]) -> None:
-        """Apply live changes. Another scenario, or a held one, will have another zero."""
-        before = self.base.configuration
-        after = before.updated(params)
+        """Apply live changes."""
+        after = self.base.configuration.updated(params)
         self._adopt(Recipe(after, self._sensor, self.base))
-        if after.scenario is not before.scenario or after.settings.scenario_held:
-            self.zero_ns = None
 
-    def recipe_at(self, tick: Tick) -> Recipe:
-        """Return the recipe for a message."""
+    def recipe_at(self, tick: Tick, zero_ns: int | None) -> Recipe:
+        """Return the recipe for a message, given the scenario's zero if it finds its own."""
         if self._schedule is None:
             return self.base
-        zero_ns = self.zero_ns if self.base.time_zero_ns is None else self.base.time_zero_ns
-        events, values = self._schedule.at(tick.time_ns - (zero_ns or 0))
+        elapsed_ns = tick.time_ns - (zero_ns or 0) if self.finds_own_zero else tick.elapsed_ns
+        events, values = self._schedule.at(elapsed_ns)
         if not events:
             return self.base
         if (events, values) != (self._latest.events, self._latest.event_values):

@@ -14,6 +14,5 @@ def rig_nodes(
     rig: str | os.PathLike[str], changes: Mapping[str, object] | None = None
 ) -> list[Node]:
     """Return the launch actions of a rig's nodes. A test reaches them by `LiveRig(start=False)`."""
-    return [
-        Node(**node_arguments(each)) for each in with_changes(load_rig(Path(rig)), changes or {})
-    ]
+    sensors = with_changes(load_rig(Path(rig)), changes or {})
+    return [Node(**each) for each in node_arguments(sensors)]

@@ -1,10 +1,11 @@
 """What the launch files do, in terms that need no `launch` to be tested."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sensor_noise_ros.nodes.main import RIG_VARIABLE
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.settings.located import typed
 from sensor_noise_ros.settings.rig import as_typed, read_rig, ready_to_run, with_changes
@@ -34,8 +35,13 @@ def launched_rig(arguments: Mapping[str, str], vehicle: str = STOCK_VEHICLE) -> 
     return rig
 
 
-def node_arguments(sensor: Configuration) -> dict[str, Any]:
-    """Return the arguments of the `launch_ros.actions.Node` for a sensor."""
+def node_arguments(rig: Sequence[Configuration]) -> list[dict[str, Any]]:
+    """Return the arguments of a `launch_ros.actions.Node` for each of a rig's sensors."""
+    environment = {RIG_VARIABLE: " ".join(sensor.name for sensor in rig)}
+    return [_arguments(sensor) | {"additional_env": environment} for sensor in rig]
+
+
+def _arguments(sensor: Configuration) -> dict[str, Any]:
     namespace, _, name = sensor.name.rpartition("/")
     # launch_ros writes text without quotes wherever PyYAML would, and ROS reads 1e3 as a number.
     quoted = {

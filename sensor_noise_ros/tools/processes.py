@@ -15,7 +15,7 @@ import yaml
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.context import require_ros
-from sensor_noise_ros.nodes.main import RUNNER_VARIABLE
+from sensor_noise_ros.nodes.main import RIG_VARIABLE, RUNNER_VARIABLE
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.truth.log import refuse_existing_log
 
@@ -55,6 +55,7 @@ def running(rig: Sequence[Configuration], log: IO[bytes] | None = None) -> Itera
     for sensor in rig:
         refuse_existing_log(sensor)
     nodes, environment = NodeProcesses(), os.environ | {RUNNER_VARIABLE: str(os.getpid())}
+    environment[RIG_VARIABLE] = " ".join(sensor.name for sensor in rig)
     with tempfile.TemporaryDirectory(prefix="sensor_noise_") as folder:
         try:
             for number, sensor in enumerate(rig):

@@ -68,11 +68,13 @@ class TruthLog:
         """How many lines a slow or full disk has cost."""
         return self._unqueued + self._unwritten
 
-    def add(self, line: str, ticket: Ticket | None = None) -> None:
-        """Queue a line, and note its message's live changes, which are never lost."""
-        if ticket:
-            with self._entry_lock:
-                self._entry.note(ticket)
+    def note(self, ticket: Ticket) -> None:
+        """Note a message's live changes, which are never lost."""
+        with self._entry_lock:
+            self._entry.note(ticket)
+
+    def add(self, line: str) -> None:
+        """Queue a line."""
         if self._lines.qsize() > _MOST_QUEUED_LINES // 2:
             self._wake.set()
         try:
@@ -98,8 +100,9 @@ class TruthLog:
                 with self._noting_failure():
                     self._write_course()
         if self._journal:
-            with self._journal.stream, self._noting_failure():
-                self._fold_journal()
+            self._journal.stream.close()
+        with self._noting_failure():
+            self._conclude()
 
     def _write_lines(self, lines: list[str]) -> None:
         try:
@@ -125,11 +128,12 @@ class TruthLog:
             with self._entry_lock:
                 del entry.unwritten[: len(changes)]
 
-    def _fold_journal(self) -> None:
+    def _conclude(self) -> None:
+        """Fold the journal into the manifest, and say there that the log is whole."""
         folder, contents = self.path.parent, self._entry.contents
-        changes = manifest.changes_of(folder, contents)
-        manifest.store(folder, self._name, contents | {"changes": changes})
-        manifest.journal_of(self.path).unlink()
+        ending = {"changes": manifest.changes_of(folder, contents), "complete": not self.lost}
+        manifest.store(folder, self._name, contents | ending)
+        manifest.journal_of(self.path).unlink(missing_ok=True)
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:

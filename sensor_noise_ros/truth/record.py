@@ -1,22 +1,27 @@
 """One line of the truth log."""
 
-import json
 import math
 from typing import Any
 
 from sensor_noise_ros.models import rigid
 from sensor_noise_ros.sensors.ticket import Ticket
 
-_REASONS = {"dropped": "outage", "joined": "part of a later message"}
+_REASONS = {
+    "dropped": "outage",
+    "joined": "part of a later message",
+    "overload": "the node could not keep up",
+    "unsent": "the node stopped",
+}
 
 
-def record_of(ticket: Ticket, truth: dict[str, Any]) -> str:
-    """Return a message's outcome as JSON, with what the sensor says is true of it."""
+def record_of(ticket: Ticket, truth: dict[str, Any], wall_ns: int) -> dict[str, Any]:
+    """Return a message's outcome, given what the sensor knows of it and when it came."""
     tick, delivered = ticket.tick, ticket.fate == "degraded"
     record: dict[str, Any] = {
         "stamp_ns": tick.stamp_ns,
         "repeat": tick.repeat,
         "epoch": ticket.epoch,
+        "wall_ns": wall_ns,
         "delivered": delivered,
         "fate": ticket.fate,
         "reason": None if delivered else str(ticket.error or ticket.loss or _REASONS[ticket.fate]),
@@ -26,6 +31,8 @@ def record_of(ticket: Ticket, truth: dict[str, Any]) -> str:
         "events": ticket.recipe.events,
         "values": ticket.recipe.event_values,
     }
+    if ticket.changes:
+        record["changes"] = ticket.changes
     if ticket.recipe.freezes:
         record["frozen"] = True
     if moment := ticket.moment:
@@ -36,17 +43,15 @@ def record_of(ticket: Ticket, truth: dict[str, Any]) -> str:
             }
         if moment.left_out:
             record["left_out"] = moment.left_out
-        record |= moment.counts
-        record |= {key: _finite(value) for key, value in (moment.facts | truth).items()}
-    return json.dumps(record)
+        if moment.odometry_ns:
+            record["odometry_ns"] = list(moment.odometry_ns)
+        truth = moment.counts | moment.facts | truth
+    return record | {key: _finite(value) for key, value in truth.items()}
 
 
-def overload_record(stamp_ns: int) -> str:
-    """Return the line of a message that a node shed before its pipeline saw it."""
-    reason = "the node could not keep up"
-    return json.dumps(
-        {"stamp_ns": stamp_ns, "delivered": False, "fate": "overload", "reason": reason}
-    )
+def loss_of(fate: str) -> dict[str, Any]:
+    """Return what a line says of a message that its node lost: `overload` or `unsent`."""
+    return {"delivered": False, "fate": fate, "reason": _REASONS[fate], "copies": 0}
 
 
 def _finite(value: Any) -> Any:

@@ -1,27 +1,38 @@
 """Run again what a manifest describes."""
 
 import base64
-from collections import deque
-from collections.abc import Iterator, Mapping
+import json
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.models.timeline import Timeline
+from sensor_noise_ros.models.timeline import RESET_NS
 from sensor_noise_ros.sensors.degrader import Degrader
 from sensor_noise_ros.settings.configuration import Configuration
 from sensor_noise_ros.truth import manifest
+from sensor_noise_ros.truth.alignment import Arrival, aligned
+from sensor_noise_ros.truth.lines import Lines, Place, place_of
+
+# What tells whether a message had the same companions as in the run.
+_COMPARED = ("left_out", "odometry_ns")
+_NOT_RECORDED = "messages of the run are not in the recording"
+_NOT_IN_RUN = "recorded messages are left out, as the node did not get them"
+_DIFFERENT = "messages may differ from the run's, which had other odometry, TF or depth"
 
 
 class Replay:
-    """One sensor's course: its settings, its first message, and its live changes.
+    """One sensor's course: its settings, the messages that it got, and its live changes.
 
     Attributes:
         configuration: The settings with which it started.
         later: Those after each change.
     """
 
-    def __init__(self, name: str, entry: Mapping[str, Any], scenarios: Mapping[str, str]) -> None:
+    def __init__(
+        self, name: str, entry: Mapping[str, Any], scenarios: Mapping[str, str], lines: Lines
+    ) -> None:
         def restored(values: Mapping[str, Any]) -> dict[str, Any]:
             kept = {key: value for key, value in values.items() if key != "log"}
             return kept | (
@@ -31,41 +42,107 @@ class Replay:
         self.configuration = Configuration(
             entry["sensor"], name, restored(entry["set"]), is_replayed=True
         )
-        self._start_ns = int(entry["start"]["stamp_ns"]) if entry["start"] else None
+        start = entry["start"]
+        self._start = start and (int(start["stamp_ns"]), int(start["time_zero_ns"]))
         self._changes = deque(
-            (
-                tuple(int(change[key]) for key in ("epoch", "stamp_ns", "repeat")),
-                restored(change["set"]),
-                change["scenario_zero_ns"],
-            )
+            (place_of(change), restored(change["set"]), change["scenario_zero_ns"])
             for change in entry["changes"]
         )
         self.later = [self.configuration]
         for _, values, _ in self._changes:
             self.later.append(self.later[-1].updated(values))
-        self._timeline: Timeline | None = None
-        self._epoch = 0
+
+        self._lines, self._unread = lines, enumerate(lines)
+        self._places = set(lines.places)
+        self._is_complete = bool(entry.get("complete") and lines.places)
+        self._matches: Iterator[int | None] = iter(())
+        self._place: Place | None = None
+        # The lines of the messages that are in the pipeline, each with whether it may go out.
+        self._expected: deque[tuple[dict[str, Any] | None, bool]] = deque()
+        self._is_in_step = self._lacks_slices = False
+        self._notes: Counter[str] = Counter()
 
     @property
     def was_fed(self) -> bool:
         """Whether the sensor got any message."""
-        return self._start_ns is not None
+        return bool(self._start)
+
+    def align(self, recorded: Sequence[Arrival]) -> None:
+        """Find the recording's messages in the log."""
+        matches = aligned(recorded, self._lines.arrivals)
+        if self._is_complete and recorded and all(each is None for each in matches):
+            raise SensorNoiseError(
+                f"{self.configuration.name}: no stamp on '{self.configuration.inputs['data']}' is "
+                "in the log. Is this the clean input of the same run?"
+            )
+        self._matches = iter(matches)
+        self._is_in_step = next((each for each in matches if each is not None), 0) == 0
 
     def prepare(self, degrader: Degrader, stamp_ns: int) -> bool:
-        """Make the changes that a message was first to feel; tell whether the node had begun."""
-        if self._timeline is None:
-            if self._start_ns is None or stamp_ns < self._start_ns:
+        """Bring a pipeline to where the node was at the next message; tell if the node got it."""
+        index = next(self._matches, None)
+        if index is None:
+            is_taken = not self._is_complete and self._take_unlogged(degrader, stamp_ns)
+            self._notes[_NOT_IN_RUN] += not is_taken
+            return is_taken
+        for number, line in self._unread:
+            self._make_changes(degrader, place_of(line))
+            if number == index:
+                self._expected.append((line, not self._lacks_slices))
+                self._lacks_slices &= line["fate"] == "joined"
+                break
+            degrader.pass_over(line["stamp_ns"], line.get("memory", {}))
+            self._lacks_slices = line["fate"] == "joined"
+            self._notes[_NOT_RECORDED] += 1
+        return True
+
+    def judge(self, degrader: Degrader, record: Mapping[str, Any]) -> str:
+        """Hold the next outcome against the run's. Return why it must not go out, if so."""
+        line, is_whole = self._expected.popleft()
+        if line is None:
+            return ""
+        is_same = is_whole and all(line.get(key) == record.get(key) for key in _COMPARED)
+        if "memory" in line and line["memory"] != json.loads(json.dumps(record.get("memory"))):
+            degrader.recall(line["memory"])
+        if not line["delivered"]:
+            return "lost in the run"
+        # A freeze repeats a measurement, which may be from before the recording.
+        self._is_in_step |= is_same and not line.get("frozen")
+        if not self._is_in_step:
+            return "left out, as the recording lacks what came just before"
+        self._notes[_DIFFERENT] += not is_same and "wall_ns" in line
+        return ""
+
+    def notes(self) -> list[str]:
+        """Say how the recording and the run differed."""
+        name = self.configuration.name
+        return [f"{name}: {count} {note}." for note, count in self._notes.items() if count]
+
+    def _take_unlogged(self, degrader: Degrader, stamp_ns: int) -> bool:
+        """Go by the manifest alone, for a message whose line may have been lost."""
+        if self._place is None:
+            if not self._start or stamp_ns < self._start[0]:
                 return False
-            self._timeline = Timeline()
-        elif self._timeline.ends_at(stamp_ns):
-            self._timeline, self._epoch = Timeline(), self._epoch + 1
-        place = (self._epoch, stamp_ns, self._timeline.advance(stamp_ns, 0).repeat)
-        while self._changes and self._changes[0][0] <= place:
-            _, values, zero_ns = self._changes.popleft()
+            degrader.start_scenario(self._start[1])
+        epoch, previous_ns, repeat = self._place or (0, -1, 0)
+        epoch += bool(stamp_ns) and previous_ns - stamp_ns > RESET_NS
+        self._make_changes(
+            degrader, (epoch, stamp_ns, repeat + 1 if stamp_ns == previous_ns else 0)
+        )
+        self._expected.append((None, True))
+        return True
+
+    def _make_changes(self, degrader: Degrader, place: Place) -> None:
+        """Make those that a message was first to feel, and any whose message has gone unseen."""
+        self._place = place
+        while self._changes:
+            first, values, zero_ns = self._changes[0]
+            if place != first and (first in self._places or place < first):
+                return
+            self._changes.popleft()
             degrader.update(values)
             if zero_ns is not None:
                 degrader.start_scenario(zero_ns)
-        return True
 
 
 def load_replays(path: Path, scratch: Path) -> tuple[list[Replay], list[str]]:
@@ -81,9 +158,9 @@ def load_replays(path: Path, scratch: Path) -> tuple[list[Replay], list[str]]:
         replays = []
         for number, (name, entry) in enumerate(contents["sensors"].items()):
             entry["changes"] = manifest.changes_of(path.parent, entry)
-            replays.append(
-                Replay(name, entry, _unpacked(entry["scenarios"], scratch / str(number)))
-            )
+            scenarios = _unpacked(entry["scenarios"], scratch / str(number))
+            lines = Lines(path.with_name(Path(entry["log"]).name))
+            replays.append(Replay(name, entry, scenarios, lines))
         return replays, list(_differences(contents, replays))
     except SensorNoiseError as error:
         raise SensorNoiseError(f"{path}: {error}") from error

@@ -248,7 +248,8 @@ def test_6_zero_repeated_and_distant_stamps_are_ordinary(kind):
     stamped = [stamp_of(deliveries[0].message) for deliveries in out]
     assert stamped[:2] == [0, 0]
     assert stamped[2] == stamped[3] != 5 * SECOND
-    assert stamped[4] == pytest.approx(stamps[4] * (1 + 20e-6), rel=1e-9)
+    # The clock's drift of 20 ppm does not count the decades between two clocks.
+    assert abs(stamped[4] - stamps[4]) < SECOND // 100
 
 
 def test_7_a_wait_for_companions_is_bounded_and_not_repeated_in_vain():

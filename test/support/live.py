@@ -9,7 +9,7 @@ from rclpy.serialization import deserialize_message
 from support.build import STORE, cdr
 
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.nodes.endpoints import Wire, message_class
+from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class
 from sensor_noise_ros.settings.rig import load_rig
 from sensor_noise_ros.tools.probe import Probe
 from sensor_noise_ros.tools.processes import running
@@ -63,9 +63,9 @@ class Live:
     def wait(self, done, what="the condition"):
         self.probe.wait(done, what, PATIENCE)
 
-    def offer(self, topic, type_name, *, readers=1, **wire):
-        self.probe.offer(topic, Wire(type_name, **wire))
-        outlet = self.probe.outlets[topic]
+    def offer(self, topic, type_name, *, readers=1, depth=None, **wire):
+        outlet = advertise(self.probe, topic, Wire(type_name, **wire), depth)
+        self.probe.outlets[topic] = outlet
         self.wait(lambda: outlet.get_subscription_count() >= readers, f"a reader of {topic}")
 
     def withdraw(self, topic):

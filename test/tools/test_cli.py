@@ -116,7 +116,7 @@ def test_a_killed_process_leaves_no_orphans(live, rig, victim):
 
 def test_the_launch_files_get_their_nodes_and_objects_for_any_vehicle():
     arguments = {"rig": str(carla.CONFIG / "carla_bridge.yaml"), "seed": "4", "severity": ""}
-    nodes = list(map(node_arguments, launched_rig(arguments, "hero")))
+    nodes = node_arguments(launched_rig(arguments, "hero"))
     lidar = next(node for node in nodes if node["name"] == "lidar")
     (parameters,) = lidar["parameters"]
     assert lidar["executable"] == "lidar_node"

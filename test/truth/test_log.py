@@ -101,7 +101,7 @@ def test_changes_go_to_a_journal_that_serves_a_killed_run_and_is_folded_in_at_th
     folder, severities = tmp_path / "log", [number / 10 for number in range(1, 31)]
     configuration = sensor("imu", "/imu", log=str(folder))
     log = TruthLog(configuration, waits=True)
-    imu = Degrader(configuration, lambda ticket: log.add("{}", ticket))
+    imu = Degrader(configuration, log.note)
     for stamp, severity in zip(STAMPS, severities, strict=False):
         imu.update({"severity": severity})
         imu.process(build.imu(stamp))

@@ -11,11 +11,11 @@ class Jammer:
     """Builds up its power, as one that comes nearer does."""
 
     def __init__(self) -> None:
-        self._on = Spell(held_before=False)
+        self.on = Spell(held_before=False)
 
     def loss_db(self, now: float, jamming: Jamming) -> float:
         """Return the fall in carrier-to-noise density."""
-        seconds = self._on.length(now, holds=jamming.loss_db > 0)
+        seconds = self.on.length(now, holds=jamming.loss_db > 0)
         if seconds >= jamming.rise_time:
             return jamming.loss_db
         return jamming.loss_db * seconds / jamming.rise_time if seconds > 0 else 0.0
@@ -27,6 +27,17 @@ class Spoofer:
     def __init__(self) -> None:
         self._offset = self._velocity = 0j
         self._then = 0.0
+
+    @property
+    def state(self) -> list[float]:
+        """Its offset, its velocity, and the time of both."""
+        offset, velocity = self._offset, self._velocity
+        return [offset.real, offset.imag, velocity.real, velocity.imag, self._then]
+
+    @state.setter
+    def state(self, state: list[float]) -> None:
+        self._offset, self._velocity = complex(*state[:2]), complex(*state[2:4])
+        self._then = state[4]
 
     def offset(self, now: float, spoofing: Spoofing) -> tuple[float, float]:
         """Return how far east and north the fix has been pulled."""

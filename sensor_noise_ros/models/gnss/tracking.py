@@ -7,6 +7,8 @@ from sensor_noise_ros.settings.gnss import Rtk
 
 # The most jamming, in dB, under which the carrier gives a fixed and a float solution (assumed).
 _FIXED_LOSS, _FLOAT_LOSS = 10.0, 15.0
+# Before any stamp, and a number that JSON can say.
+_ALWAYS = -1e12
 
 
 class Quality(enum.IntEnum):
@@ -19,28 +21,32 @@ class Quality(enum.IntEnum):
 
 
 class Spell:
-    """Measures how long a condition has held."""
+    """Measures how long a condition has held.
+
+    Attributes:
+        since: When it was first seen to hold; None if it does not.
+    """
 
     def __init__(self, *, held_before: bool) -> None:
-        self._since = -math.inf if held_before else None
+        self.since = _ALWAYS if held_before else None
 
     def length(self, now: float, *, holds: bool) -> float:
         """Return the time since the condition was first seen to hold; negative if it does not."""
         if not holds:
-            self._since = None
+            self.since = None
             return -math.inf
-        if self._since is None:
-            self._since = now
+        if self.since is None:
+            self.since = now
         # The error of a float must not make a wait one message longer.
-        return round(now - self._since, 6)
+        return round(now - self.since, 6)
 
 
 class Tracker:
     """Falls to a worse solution at once, and takes time to recover. It starts converged."""
 
     def __init__(self) -> None:
-        self._signals, self._carrier = Spell(held_before=True), Spell(held_before=True)
-        self._link_down = Spell(held_before=True)
+        self.spells = [Spell(held_before=True) for _ in range(3)]
+        self._signals, self._carrier, self._link_down = self.spells
 
     def quality(
         self, now: float, possible: Quality, loss_db: float, reacquisition_time: float, rtk: Rtk

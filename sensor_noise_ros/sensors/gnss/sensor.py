@@ -45,9 +45,28 @@ class Gnss(Sensor[GnssSettings]):
     def restart(self) -> None:
         """Forget the last fix, the signals' history and any interference."""
         self._tracker, self._jammer, self._spoofer = Tracker(), Jammer(), Spoofer()
-        self._last_fix: Message | None = None
+        self._last_fix: list[Any] | None = None
         self._error = np.zeros(3)
         self._now = -math.inf
+
+    def memory(self) -> dict[str, Any]:
+        """Return the same."""
+        if self._now == -math.inf:
+            return {}
+        return {
+            "now": self._now,
+            "since": [each.since for each in (*self._tracker.spells, self._jammer.on)],
+            "spoofer": self._spoofer.state,
+            "last_fix": self._last_fix,
+        }
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Take it back."""
+        self._now, self._last_fix = memory["now"], memory["last_fix"]
+        self._spoofer.state = memory["spoofer"]
+        spells = (*self._tracker.spells, self._jammer.on)
+        for spell, since in zip(spells, memory["since"], strict=True):
+            spell.since = since
 
     def alters(self, configuration: Configuration) -> bool:
         """Count the choices that act without an error, or that need to remember a fix."""
@@ -110,8 +129,9 @@ class Gnss(Sensor[GnssSettings]):
         fields |= nav_sat_fix.covariance_fields(message, covariance, settings.covariance)
         if settings.rtk.enabled or settings.model == "constellation":
             fields |= nav_sat_fix.status_fields(message, _STATUS[quality])
-        self._last_fix = replaced(message, **fields)
-        return self._last_fix
+        fix = replaced(message, **fields)
+        self._last_fix = nav_sat_fix.contents_of(fix)
+        return fix
 
     def truth(self, moment: Moment[GnssSettings]) -> dict[str, Any]:
         """Tell the fix's true error, in metres east, north and up."""
@@ -121,7 +141,7 @@ class Gnss(Sensor[GnssSettings]):
         if settings.outage.mode == "silent":
             return None
         if settings.outage.mode == "frozen" and self._last_fix is not None:
-            return replaced(self._last_fix, header=message.header)
+            return nav_sat_fix.with_contents(message, self._last_fix)
         return nav_sat_fix.without_fix(message, settings.covariance)
 
 

@@ -16,8 +16,8 @@ class LatencyClock:
     simulation only changes its offset from `/clock`.
     """
 
-    def __init__(self) -> None:
-        self._anchor_ns = self._anchor_wall_ns = 0
+    def __init__(self, wall_ns: int = 0) -> None:
+        self._anchor_ns = self._anchor_wall_ns = wall_ns
         self._pace = 1.0
         self._tick_ns: int | None = None
         self._span_start = (0, 0)

@@ -1,0 +1,43 @@
+"""Read a sensor's log, without holding its lines in memory."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sensor_noise_ros.errors import SensorNoiseError
+from sensor_noise_ros.truth.alignment import Arrival
+
+# A message's epoch, stamp and repeat.
+Place = tuple[int, int, int]
+
+
+class Lines:
+    """The lines of the messages that reached the pipeline. A log that is gone has none."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.places: list[Place] = []
+        self.arrivals: list[Arrival] = []
+        for line in self:
+            self.places.append(place_of(line))
+            self.arrivals.append(Arrival(self.places[-1][1], int(line.get("wall_ns", 0))))
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        if not self._path.exists():
+            return
+        with self._path.open("rb") as file:
+            for number, text in enumerate(file, 1):
+                try:
+                    line = json.loads(text) if text.strip() else {}
+                except ValueError as error:
+                    if not text.endswith(b"\n"):
+                        return  # The node was killed while it wrote.
+                    raise SensorNoiseError(f"Line {number} of {self._path} is no JSON.") from error
+                if "epoch" in line:
+                    yield line
+
+
+def place_of(line: dict[str, Any]) -> Place:
+    """Return the message that a line, or a change in the manifest, is about."""
+    return int(line["epoch"]), int(line["stamp_ns"]), int(line["repeat"])
