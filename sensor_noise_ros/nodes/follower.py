@@ -167,6 +167,8 @@ class Follower:
         if self._spare and self._spare.wire == wire:
             self.inlet, self._spare = self._spare, None
         else:
+            # DDS refuses a second type on one topic.
+            self._keep_spare(needed=False)
             self.inlet = Inlet(self._node, self._topic, wire)
 
     def _keep_spare(self, *, needed: bool) -> None:

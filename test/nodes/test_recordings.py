@@ -21,7 +21,11 @@ RIGS = {
         "scan": {"sensor": "lidar", "input": "/sick_lms_1xx/scan"},
         "radar": {"sensor": "radar", "input": "/cloud_radar_rawtarget"},
     },
-    "bags_ros1/velodyne_layout_cloud.bag": {"lidar": {"sensor": "lidar", "input": "/pointcloud2"}},
+    # Its cloud is in a world frame, and no pose is recorded. So only these errors can be had.
+    "bags_ros1/velodyne_layout_cloud.bag": {
+        "everyone": {"preset": "ideal", "points.dropout": 0.1, "noise.intensity_stddev": 0.1},
+        "lidar": {"sensor": "lidar", "input": "/pointcloud2"},
+    },
     "bags_ros1/spot_raw.bag": {
         "colour": {"sensor": "camera", "input": "/spot/camera/hand_color/image"},
         "mono": {"sensor": "camera", "input": "/spot/camera/frontleft/image"},

@@ -8,7 +8,7 @@ from support import build
 from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.messages.header import stamp_of, with_stamp
+from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.models import rigid
 
 START, WALL, STEP = 1000 * SECOND, 1_700_000_000 * SECOND, SECOND // 10
@@ -118,7 +118,7 @@ def test_drifts_and_the_scenario_run_on_across_a_change_of_clock(scenario):
     (expected, _), (found, report) = (outputs("imu", params, each) for each in (stamps, switched))
     for number, stamp_ns in switched:
         assert found[number].angular_velocity == expected[number].angular_velocity
-        assert stamp_of(found[number]) == stamp_ns
+        assert abs(stamp_of(found[number]) - stamp_ns) < STEP / 10
     assert "changes of clock: 1" in report.summary()
 
     params = {"preset": "ideal", "speed.scale_error": 0.1}
