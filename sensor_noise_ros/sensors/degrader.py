@@ -212,7 +212,9 @@ class Degrader:
             needs_zero=self._playbook.finds_own_zero,
         )
         epoch = self._epochs.now
-        self._companions.note_time(stamp_ns)
+        # A message that is passed over is from a time in which no mount could be heard.
+        if message is not None:
+            self._companions.note_time(stamp_ns)
         arrival_ns = epoch.timeline.newest_ns if arrival_ns is None else arrival_ns
         wall_ns = arrival_ns if wall_ns is None else wall_ns
         if jump:

@@ -97,6 +97,17 @@ def test_a_recorder_that_starts_late_replays_the_same_bytes(run, tmp_path, first
         assert again == payloads(run / "out", topic)[-len(again) :]
 
 
+def test_the_first_recorded_sweeps_wait_for_a_mount_that_is_sent_once_a_second(tmp_path):
+    records = [each for each in drive(1, 150) if each[1] in ("/points", "/odom", "/tf_static")]
+    # The recording begins with a sweep, 0.9 s before the next mount.
+    records.sort(key=lambda each: (each[0], each[1] != "/points"))
+    params = {"preset": "typical", "motion.odometry": "/odom", "log": str(tmp_path / "log")}
+    rig = [sensor("lidar", "/points", **params)]
+    degrade_bag(rig, write_bag(tmp_path / "in", records), tmp_path / "out", log=print)
+    replayed(tmp_path / "log", [each for each in records if each[0] >= WALL + 80 * STEP], tmp_path)
+    assert payloads(tmp_path / "again", "/points") == payloads(tmp_path / "out", "/points")[17:]
+
+
 def test_a_message_that_the_recorder_lost_changes_no_other(run, tmp_path):
     def is_lost(record):
         return record[1] != "/tf_static" and record[0] == WALL + 60 * STEP
