@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 # A sourced ROS, or another environment's wheels, must not leak into this one.
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test test-jazzy lint benchmark reference
+.PHONY: demo test test-jazzy lint benchmark reference pin
 
 demo: $(VENV)/installed
 	$(BIN)/sensor-noise demo
@@ -30,6 +30,9 @@ benchmark: $(VENV)/installed-for-tests
 
 reference: $(VENV)/installed
 	$(BIN)/python -m sensor_noise_ros.tools.reference > docs/parameters.md
+
+pin: $(VENV)/installed-for-tests
+	PYTHONPATH=.:test $(BIN)/python -m support.pinned
 
 $(VENV)/installed: setup.py
 	$(PYTHON) -m venv $(VENV)
