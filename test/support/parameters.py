@@ -96,7 +96,9 @@ _MATRIX = ("red_from_green", "red_from_blue", "green_from_red", "green_from_blue
 _MATRIX += ("blue_from_red", "blue_from_green")
 _CAMERA = (
     _placed(_BLUR)
-    | _on({"content": "labels", "transfer": "linear", "stop_after": "scene"}, TYPICAL)
+    | _on({"transfer": "linear", "stop_after": "scene"}, TYPICAL)
+    # Noise or motion would put last bits into the low byte of a packed depth.
+    | _on({"content": "labels"}, {"noise.read": 200, "depth.farthest": 433})
     | _on({"condition": "dusk"})
     | _on(_under("source", field_of_view_deg=90, axes="body"), TURNED)
     | _on({"source.lens": "rectified"}, TURNED, "distorted")
@@ -175,7 +177,7 @@ _LIDAR = (
     | _on({"faults.packets": 23}, {"faults.packet_loss": 0.3})
     | _on({"faults.interference_azimuth_deg": 70}, {"faults.interference": 0.5})
     | _on({"rings.count": 6}, {"faults.dead_rings": "3"}, "xyz")
-    | _on(_under("rings", lowest_deg=-13, highest_deg=23), _RINGS, "xyz")
+    | _on(_under("rings", lowest_deg=-13.4, highest_deg=23), _RINGS, "xyz")
     | _on({"scan.rate": 17}, TYPICAL)
     | _on(_under("scan", stamp="start", direction="anticlockwise", start_angle_deg=40), _SWEPT)
     | _on({"scan.distort": False}, _SWEPT)
