@@ -43,7 +43,8 @@ _TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static", _REPEATED_TF: "/tf_static"
 _ANNOUNCED = {
     "camera_info": "camera_info",
     "tf": "tf",
-    "tf_static": "tf",
+    # A latched publisher may have nothing yet, if it bridges one that sends again and again.
+    "tf_static": "tf_static",
     _REPEATED_TF: "tf_static",
 }
 

@@ -46,11 +46,12 @@ def test_a_rig_that_is_started_twice_stops_the_second_time(live):
     assert list(map(stamp_of, live.received("/degraded/imu", 2))) == [SECOND, SECOND + STEP]
 
 
-def test_the_first_scans_wait_for_a_mount_that_is_sent_once_a_second(live):
+@pytest.mark.parametrize("latched", [False, True])
+def test_the_first_scans_wait_for_a_mount_that_is_sent_once_a_second(live, latched):
     pytest.importorskip("tf2_msgs.msg")
     params = {"motion.odometry": "/odom", "scan.period": 0.1, "companions.timeout": 2.0}
     live.start(lidar={"sensor": "lidar", "input": "/points", "preset": "ideal", **params})
-    live.offer("/tf_static", TF)
+    live.offer("/tf_static", TF, latched=latched)
     live.offer("/odom", "nav_msgs/msg/Odometry")
     live.connect("/points", "sensor_msgs/msg/PointCloud2")
     live.status("/lidar")
