@@ -15,6 +15,7 @@ def files(pattern: str) -> list[str]:
 
 
 NODES = [Path(name).name for name in files("resource/executables/*_node")]
+KINDS = ["camera", "gnss", "imu", "lidar", "odometry", "radar", "topic", "ultrasonic"]
 
 setup(
     name=PACKAGE,
@@ -56,8 +57,9 @@ setup(
     entry_points={
         "console_scripts": [
             f"sensor-noise = {PACKAGE}.tools.cli:main",
-            *(f"{node} = {PACKAGE}.nodes.main:{node.removesuffix('_node')}" for node in NODES),
+            *(f"{node} = {PACKAGE}.nodes.main:main" for node in NODES),
         ],
+        f"{PACKAGE}.sensors": [f"{kind} = {PACKAGE}.sensors.{kind}:KIND" for kind in KINDS],
         "pytest11": [f"sensor_noise = {PACKAGE}.testing.plugin"],
     },
     data_files=[

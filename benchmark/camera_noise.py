@@ -7,9 +7,9 @@ import os
 import cv2
 import numpy as np
 
-from sensor_noise_ros.models.camera.noise import SensorNoise, record
-from sensor_noise_ros.models.camera.photosite import Photosite
-from sensor_noise_ros.models.camera.transfer import decoding_table
+from sensor_noise_ros.sensors.camera.models.noise import SensorNoise, record
+from sensor_noise_ros.sensors.camera.models.photosite import Photosite
+from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
 
 DAY = Photosite(white=20_000, read=3, prnu=0.005, dsnu=1)
 NIGHT = Photosite(white=200, read=3, dark=0.01, prnu=0.005, dsnu=1)
@@ -35,7 +35,7 @@ def scene(width, height):
 
 def ours(source, site):
     sensor, target, keys = SensorNoise(0), np.zeros(source.shape, np.uint8), itertools.count()
-    return lambda: record(source, "srgb", sensor.recording(target, "srgb", site, next(keys)))
+    return lambda: record(source, "srgb", sensor.readout(target, "srgb", site, next(keys)))
 
 
 def opencv(image):

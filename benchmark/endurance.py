@@ -23,8 +23,8 @@ from usage import memory_of
 
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import ros_context
-from sensor_noise_ros.nodes.endpoints import Wire, message_class
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.nodes.endpoints import TopicSpec, message_class
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools import scene
 from sensor_noise_ros.tools.probe import Probe
 from sensor_noise_ros.tools.processes import running
@@ -100,7 +100,7 @@ def change_and_watch(probe, nodes, clients, seconds):
 
 def last_counts(probe):
     """Return each node's diagnostics, once its queues have emptied."""
-    heard = probe.listen("/diagnostics", Wire(DIAGNOSTICS))
+    heard = probe.listen("/diagnostics", TopicSpec(DIAGNOSTICS))
     probe.spin_for(EMPTYING_SECONDS)
     arrays = (deserialize_message(each.data, message_class(DIAGNOSTICS)) for each in heard)
     return {

@@ -12,8 +12,8 @@ from kiss_icp.preprocess import Preprocessor
 from rosbags.typesys import Stores, get_typestore
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.models import rigid
 
 TYPES = get_typestore(Stores.ROS2_HUMBLE).types
 PERIOD, PERIOD_NS, START_NS = 0.1, 100_000_000, 1000 * 10**9

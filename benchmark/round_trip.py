@@ -21,9 +21,9 @@ from usage import cpu_seconds_of, memory_of
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.nodes.context import ros_context
-from sensor_noise_ros.nodes.endpoints import Wire, message_class
-from sensor_noise_ros.settings.catalogue import KINDS
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.nodes.endpoints import TopicSpec, message_class
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.tools.probe import Probe
 from sensor_noise_ros.tools.processes import running
 
@@ -112,7 +112,7 @@ def one_round(case):
         stack.callback(probe.destroy_node)
         probe.create_subscription(message_class(case.type_name), OUTPUT, take, 100, raw=True)
         for name in case.through:
-            probe.offer(f"/{name}/data", Wire(case.type_name, case.reliable))
+            probe.offer(f"/{name}/data", TopicSpec(case.type_name, case.reliable))
             probe.wait(probe.outlets[f"/{name}/data"].get_subscription_count, name, 120)
         probe.spin_for(1.0)
         begin, turn = time.monotonic(), case.rate // TURNS_A_SECOND
@@ -166,7 +166,7 @@ def measure_start():
         for kind in KINDS:
             sensor = Configuration(kind, kind, {"input": f"/{kind}/data"})
             type_name = (*sensor.settings.message_types, IMU)[0]
-            probe.offer(f"/{kind}/data", Wire(type_name))
+            probe.offer(f"/{kind}/data", TopicSpec(type_name))
             begin = time.monotonic()
             nodes = stack.enter_context(running([sensor], subprocess.DEVNULL))
             probe.wait(probe.outlets[f"/{kind}/data"].get_subscription_count, kind, 120)

@@ -11,12 +11,12 @@ import numpy as np
 from bag import BEND_TIME, STORE, large_messages
 from rclpy.impl.implementation_singleton import rclpy_implementation
 
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.models import rigid
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.nodes.capacity import QUEUE_BYTES
 from sensor_noise_ros.nodes.context import ros_context
-from sensor_noise_ros.nodes.endpoints import Wire, subscribe
+from sensor_noise_ros.nodes.endpoints import TopicSpec, subscribe
 from sensor_noise_ros.nodes.inlet import ReadByHand
 from sensor_noise_ros.tools import scene
 from sensor_noise_ros.tools.probe import Probe
@@ -55,7 +55,7 @@ def play(pipe, streams, seconds, load):
     with ros_context():
         probe = Probe()
         for topic, _, type_name, _ in streams:
-            probe.offer(topic, Wire(type_name))
+            probe.offer(topic, TopicSpec(type_name))
         outlets = [each for topic, each in probe.outlets.items() if topic.endswith("/data")]
         probe.wait(lambda: all(each.get_subscription_count() for each in outlets), "the nodes", 300)
         pipe.send("ready")
@@ -93,7 +93,7 @@ def listen(pipe, streams):
                 options = {"depth": min(QUEUE_BYTES // len(data), 5000), "group": ReadByHand()}
                 output = f"/degraded{topic}"
                 readers[topic] = subscribe(
-                    probe, output, Wire(type_name), lambda _: None, **options
+                    probe, output, TopicSpec(type_name), lambda _: None, **options
                 )
                 probe.wait(partial(probe.count_publishers, output), output, 300)
         pipe.send("ready")

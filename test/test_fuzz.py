@@ -31,16 +31,16 @@ from sensor_noise_ros import (
 from sensor_noise_ros.bag import qos
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.bag.recording import open_recording
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.settings.gnss_almanac import read_almanac
-from sensor_noise_ros.settings.rig import load_rig
-from sensor_noise_ros.settings.scenario import load_scenario
+from sensor_noise_ros.params.rig import load_rig
+from sensor_noise_ros.params.scenario import load_scenario
+from sensor_noise_ros.sensors.gnss.almanac import read_almanac
 from sensor_noise_ros.tools.calibration.rig import calibrate
+from sensor_noise_ros.tools.discovery.recorded import sample_bag
+from sensor_noise_ros.tools.discovery.rig import survey_rig
 from sensor_noise_ros.tools.importers.draft import Options
 from sensor_noise_ros.tools.importers.rig import import_rig
-from sensor_noise_ros.tools.survey.recorded import sample_bag
-from sensor_noise_ros.tools.survey.rig import survey_rig
 from sensor_noise_ros.tools.sweep.campaign import load_campaign
 from sensor_noise_ros.tools.sweep.command import RESULT, Command
 from sensor_noise_ros.truth.replay import load_replays

@@ -9,8 +9,8 @@ import pytest
 
 import sensor_noise_ros
 from sensor_noise_ros.nodes import main
-from sensor_noise_ros.settings.catalogue import KINDS
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.kinds import KINDS
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.reference import reference
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ def test_every_sensor_has_an_executable_and_the_versions_agree():
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
 def test_shipped_rigs_are_valid(path):
-    assert not any(sensor.lacking_odometry() for sensor in load_rig(path))
+    assert not any(sensor.unmet_need() for sensor in load_rig(path))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from rosbags.typesys import Stores, get_typestore
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import replaced
 from sensor_noise_ros.messages.header import with_stamp
-from sensor_noise_ros.messages.image import RawPicture
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.settings.camera import STAGES
+from sensor_noise_ros.sensors.camera.messages.image import RawPicture
+from sensor_noise_ros.sensors.camera.settings import STAGES
 from sensor_noise_ros.tools import scene
 
 Params = dict[str, Any]

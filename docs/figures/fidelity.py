@@ -19,14 +19,14 @@ from support.bags import read_bag, write_bag
 from support.recorded import board_sweeps, phone_fixes
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.messages.range import points_of
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.tools.calibration import emva
+from sensor_noise_ros.sensors.camera import calibrate_emva as emva
+from sensor_noise_ros.sensors.lidar.calibrate import Sweep
+from sensor_noise_ros.sensors.radar.calibrate import detections_of, tracks_of
+from sensor_noise_ros.sensors.ultrasonic.derived_range import points_of
 from sensor_noise_ros.tools.calibration.fit import Fit
-from sensor_noise_ros.tools.calibration.lidar import Sweep
-from sensor_noise_ros.tools.calibration.radar import detections_of, tracks_of
 from sensor_noise_ros.tools.calibration.rig import calibrate
 
 Rig = dict[str, object]

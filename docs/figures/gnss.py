@@ -11,7 +11,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "test")]
 
 from support.gnss import PLACE, WHITE, drive  # noqa: E402
 
-from sensor_noise_ros.models.gnss import orbits, street  # noqa: E402
+from sensor_noise_ros.sensors.gnss.models import orbits, street  # noqa: E402
 
 MODELS = ("statistical", "constellation")
 SKIES = {"open": "tab:green", "urban": "tab:blue", "canyon": "tab:red"}

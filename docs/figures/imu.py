@@ -10,7 +10,7 @@ import numpy as np
 from support.imu import TERMS, TRIADS, allan_variances, fitted, term_variances
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.settings.imu_presets import PRESETS
+from sensor_noise_ros.sensors.imu.presets import PRESETS
 
 # Rate in Hz, seconds and seeds: a fast recording for the white noise, and slow ones for the rest.
 RUNS = ((100, 120, 1), (0.5, 6 * 3600, 6))

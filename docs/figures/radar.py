@@ -8,7 +8,7 @@ import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 
 IMAGES = Path(__file__).parents[1] / "images"
 TYPES = get_typestore(Stores.ROS2_HUMBLE).types

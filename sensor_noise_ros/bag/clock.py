@@ -5,8 +5,8 @@ from contextlib import suppress
 from sensor_noise_ros.bag.contents import Record
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.models.latency_clock import LatencyClock
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.latency_clock import LatencyClock
 
 CLOCK_TOPIC = "/clock"
 # Ticks that come faster than this add nothing to the pace.

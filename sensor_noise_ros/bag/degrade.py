@@ -11,19 +11,20 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from sensor_noise_ros.bag.bag_sensor import BagSensor
 from sensor_noise_ros.bag.clock import CLOCK_TOPIC, RecordedClock
 from sensor_noise_ros.bag.complaints import Complaints
 from sensor_noise_ros.bag.contents import Record
-from sensor_noise_ros.bag.course import Course, courses
-from sensor_noise_ros.bag.lane import Lane
 from sensor_noise_ros.bag.output import Output
-from sensor_noise_ros.bag.plan import TF_TOPICS, Plan
+from sensor_noise_ros.bag.plan import Plan
 from sensor_noise_ros.bag.read_ahead import read_ahead
 from sensor_noise_ros.bag.recording import Recording, open_recording
+from sensor_noise_ros.bag.run_context import RunContext, run_contexts
 from sensor_noise_ros.bag.writer import BagWriter, new_bag, refuse_existing
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.sensors.report import Report
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS
+from sensor_noise_ros.pipeline.report import Report
 from sensor_noise_ros.truth.replay import Replay
 
 
@@ -44,7 +45,7 @@ def degrade_bag(
         target: The rosbag2 folder to make. It appears only if all goes well.
         keep_clean: Keep the inputs, and write the degraded streams under their live names.
         log: Takes each line that the user should read.
-        replays: The courses that the sensors took in a logged run, to take again.
+        replays: What the sensors did in a logged run, to do again.
 
     Raises:
         BagError: The rig does not suit the recording, or a file cannot be read or written.
@@ -73,11 +74,11 @@ def degrade_bag(
             new_bag(
                 target, list(plan.topics.values()), recording.dialect, recording.extras()
             ) as writer,
-            courses(rig, recording, by_name) as each_course,
+            run_contexts(rig, recording, by_name) as contexts,
             closing(read_ahead(recording.records())) as records,
             tqdm(records, total=total, unit=" messages", leave=False, disable=None) as bar,
         ):
-            run = _Run(plan, recording, writer, Complaints(log_above_bar), each_course)
+            run = _Run(plan, recording, writer, Complaints(log_above_bar), contexts)
             for record in bar:
                 run.take(record)
             return run.finish()
@@ -101,33 +102,33 @@ class _Run:
         recording: Recording,
         writer: BagWriter,
         complaints: Complaints,
-        each_course: Sequence[Course],
+        contexts: Sequence[RunContext],
     ) -> None:
         self._recording, self._complaints, self._replaced = recording, complaints, plan.replaced
         transforms = plan.codec(TF_TOPICS["tf_static"]) if plan.adds_transforms else None
-        self._output = Output(writer, plan.shared_infos, transforms)
-        self._lanes: list[Lane] = []
+        self._output = Output(writer, plan.shared_outputs, transforms)
+        self._sensors: list[BagSensor] = []
         self._clock: RecordedClock | None = None
-        for route, course in zip(plan.routes, each_course, strict=True):
+        for route, context in zip(plan.routes, contexts, strict=True):
             clock = RecordedClock(route.configuration, recording)
             if clock.reads_ticks:
                 clock = self._clock = self._clock or clock
-            self._lanes.append(
-                Lane(route, plan, recording, self._output, complaints, course, clock)
+            self._sensors.append(
+                BagSensor(route, plan, recording, self._output, complaints, context, clock)
             )
-        self._readers: dict[str, list[tuple[Lane, str]]] = defaultdict(list)
-        for lane in self._lanes:
-            for role, topic in lane.reads.items():
-                self._readers[topic].append((lane, role))
+        self._readers: dict[str, list[tuple[BagSensor, str]]] = defaultdict(list)
+        for sensor in self._sensors:
+            for role, topic in sensor.reads.items():
+                self._readers[topic].append((sensor, role))
         self._next_event_ns = self._waiting_since_ns = math.inf
 
     def take(self, record: Record) -> None:
         record_ns, topic, data, envelope = record
         ticks = topic == CLOCK_TOPIC and self._clock and self._clock.take(record)
         if ticks or self._next_event_ns <= record_ns:
-            for lane in self._lanes:
-                if lane.next_event_ns <= record_ns or (ticks and lane.next_event_ns < math.inf):
-                    lane.advance(record_ns)
+            for sensor in self._sensors:
+                if sensor.next_event_ns <= record_ns or (ticks and sensor.next_event_ns < math.inf):
+                    sensor.advance(record_ns)
             self._survey()
         if topic not in self._replaced:
             if data or not self._recording.is_ros1:
@@ -141,11 +142,11 @@ class _Run:
         self._output.release(min(record_ns, self._waiting_since_ns))
 
     def finish(self) -> dict[str, Report]:
-        for lane in self._lanes:
-            lane.finish()
+        for sensor in self._sensors:
+            sensor.finish()
         self._output.release(math.inf)
         self._complaints.conclude()
-        return {lane.name: lane.report for lane in self._lanes}
+        return {sensor.name: sensor.report for sensor in self._sensors}
 
     def _deal(self, record: Record) -> None:
         _, topic, data, _ = record
@@ -155,15 +156,15 @@ class _Run:
                 raise MalformedMessageError("It cannot be read.")
             message = codec.decode(data) if codec else _Opaque()
         except MalformedMessageError as error:
-            for lane, role in self._readers[topic]:
-                lane.take_undecodable(role, record, error)
+            for sensor, role in self._readers[topic]:
+                sensor.take_undecodable(role, record, error)
         else:
-            for lane, role in self._readers[topic]:
-                lane.take(role, record, message)
+            for sensor, role in self._readers[topic]:
+                sensor.take(role, record, message)
 
     def _survey(self) -> None:
-        self._next_event_ns = min([lane.next_event_ns for lane in self._lanes])
-        self._waiting_since_ns = min([lane.waiting_since_ns for lane in self._lanes])
+        self._next_event_ns = min([sensor.next_event_ns for sensor in self._sensors])
+        self._waiting_since_ns = min([sensor.waiting_since_ns for sensor in self._sensors])
 
 
 @contextmanager

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 
 from sensor_noise_ros.bag.codec import Codec
 from sensor_noise_ros.bag.contents import NO_ENVELOPE, Envelope, Payload
-from sensor_noise_ros.bag.plan import TF_TOPICS
 from sensor_noise_ros.bag.writer import BagWriter
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import plain_frame
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS
 
-_REMEMBERED_INFOS = 4096
+_REMEMBERED = 4096
 
 
 class Output:
@@ -22,15 +22,17 @@ class Output:
 
     Args:
         writer: The new bag.
-        shared_infos: The CameraInfo topics that several cameras write.
+        shared_outputs: The topics that several sensors write.
         transforms: The codec of `/tf_static`, if sensors add to that topic.
     """
 
-    def __init__(self, writer: BagWriter, shared_infos: set[str], transforms: Codec | None) -> None:
-        self._writer, self._shared_infos, self._transforms = writer, shared_infos, transforms
+    def __init__(
+        self, writer: BagWriter, shared_outputs: set[str], transforms: Codec | None
+    ) -> None:
+        self._writer, self._shared_outputs, self._transforms = writer, shared_outputs, transforms
         self._held: list[tuple[int, int, str, Payload, Envelope, str]] = []
         self._order, self._written_ns = count(), 0
-        self._info_senders: dict[tuple[str, bytes], Counter[str]] = {}
+        self._senders: dict[tuple[str, bytes], Counter[str]] = {}
         self._static: dict[str, Message] = {}
         self._has_added_transform = False
 
@@ -51,7 +53,7 @@ class Output:
         while self._held and self._held[0][0] <= until_ns:
             record_ns, _, topic, data, envelope, sensor = heapq.heappop(self._held)
             self._written_ns = record_ns
-            if topic in self._shared_infos and self._is_repeat(topic, bytes(data), sensor):
+            if topic in self._shared_outputs and self._is_repeat(topic, bytes(data), sensor):
                 continue
             if topic:
                 self._writer.write(record_ns, topic, data, envelope)
@@ -59,12 +61,12 @@ class Output:
                 self._gather_static(self._transforms, record_ns, data, is_added=not topic)
 
     def _is_repeat(self, topic: str, info: bytes, sensor: str) -> bool:
-        """Tell whether another camera has already written this very CameraInfo."""
-        senders = self._info_senders.setdefault((topic, info), Counter())
+        """Tell whether another sensor has already written this very message."""
+        senders = self._senders.setdefault((topic, info), Counter())
         written = max(senders.values(), default=0)
         senders[sensor] += 1
-        if len(self._info_senders) > _REMEMBERED_INFOS:
-            del self._info_senders[next(iter(self._info_senders))]
+        if len(self._senders) > _REMEMBERED:
+            del self._senders[next(iter(self._senders))]
         return senders[sensor] <= written
 
     def _gather_static(self, codec: Codec, record_ns: int, new: Message, *, is_added: bool) -> None:

@@ -9,21 +9,12 @@ from sensor_noise_ros.bag.codec import Codec, codec_of, standard_topic
 from sensor_noise_ros.bag.contents import Topic
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
-from sensor_noise_ros.sensors.companions import COMPANION_TYPES
-from sensor_noise_ros.sensors.playbook import Playbook
-from sensor_noise_ros.sensors.sensor import load_sensor
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import calibration_of
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kinds import KINDS, inputs_of
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE, auxiliary_types
+from sensor_noise_ros.pipeline.scenario_player import ScenarioPlayer
 from sensor_noise_ros.truth.replay import Replay
 
-TF_TOPICS = {"tf": "/tf", "tf_static": "/tf_static"}
-_KEYS = {
-    "data": "input",
-    "odometry": "motion.odometry",
-    "camera_info": "camera_info",
-    "depth": "source.depth",
-}
-_FIELD_OF_VIEW = "source.field_of_view_deg"
 _STAMP_ERRORS = ("timing.stamp_jitter", "timing.clock_offset", "timing.clock_drift_ppm")
 
 
@@ -48,7 +39,7 @@ class Plan:
         routes: One for each sensor.
         topics: Those of the new bag.
         replaced: The recorded topics that are not copied.
-        shared_infos: The CameraInfo topics that several cameras write.
+        shared_outputs: The topics that several sensors write.
         adds_transforms: Whether some sensor is in `tf` mode.
         notes: What the user should know.
     """
@@ -66,7 +57,7 @@ class Plan:
         _refuse_chains(rig)
         self.routes = [self._route(each, replays.get(each.name)) for each in rig]
         self.topics = dict(recording.topics)
-        self.shared_infos: set[str] = set()
+        self.shared_outputs: set[str] = set()
 
         writers = defaultdict(list)
         for route in self.routes:
@@ -92,18 +83,19 @@ class Plan:
             reads = self._reads(configuration)
         except BagError as error:
             raise BagError(f"{configuration.name}: {error}") from error
-        sensor, courses = (
-            load_sensor(configuration.kind),
-            replay.later if replay else [configuration],
-        )
-        recipes = [recipe for each in courses for recipe in Playbook(each, sensor).variants]
-        # Given a field of view, a camera makes the CameraInfo that the recording lacks.
-        makes_info = any(
-            each.alters and each.configuration.values.get(_FIELD_OF_VIEW) for each in recipes
-        )
+        history = replay.later if replay else [configuration]
+        variants = [each for step in history for each in ScenarioPlayer(step).variants]
+        kind = KINDS[configuration.kind]
+        # An output that passes an input on needs that input, or what it can be made from.
+        made = [
+            role
+            for role, side in kind.outputs.items()
+            if role not in kind.inputs
+            or any(e.alters and e.configuration.values.get(side.made_from) for e in variants)
+        ]
         has_data = self._recording.topics[reads["data"]].count
         roles = [
-            role for role in configuration.outputs if role in reads or (makes_info and has_data)
+            role for role in configuration.outputs if role in reads or (role in made and has_data)
         ]
         derives = configuration.settings.output_type not in (
             "",
@@ -113,35 +105,39 @@ class Plan:
         return Route(
             configuration,
             reads,
-            writes={role: names[role] for role in roles},
-            is_transparent=not derives and all(each.is_transparent for each in recipes),
-            needs_tf=any("tf" in each.wants(frozenset({*reads, "tf"})) for each in recipes),
-            adds_transforms=any(each.misplacement.in_tf for each in recipes),
+            writes={role: names.get(role) or configuration.outputs[role] for role in roles},
+            is_transparent=not derives and all(each.is_transparent for each in variants),
+            needs_tf=any("tf" in each.wants(frozenset({*reads, "tf"})) for each in variants),
+            adds_transforms=any(each.configuration.is_misplaced_in_tf for each in variants),
             derives=derives,
         )
 
     def _reads(self, configuration: Configuration) -> dict[str, str]:
         if "data" not in configuration.inputs:
             raise BagError("'input' names no topic.")
-        if lack := configuration.lacking_odometry():
+        if lack := configuration.unmet_need():
             raise BagError(lack)
-        reads = {}
+        reads, sides = {}, inputs_of(configuration.kind)
         for role, name in configuration.inputs.items():
-            is_guess = role == "camera_info" and not configuration.chosen.get(role)
+            is_guess = role != "data" and not configuration.chosen.get(sides[role].parameter)
             if not is_guess or name in self._recording.topics:
                 self._check_type(configuration, role, self._recording.topic(name))
                 reads[role] = name
         if not self._recording.topics[reads["data"]].count:
             self.notes.append(f"{configuration.name}: '{reads['data']}' has no messages.")
-            reads.pop("camera_info", None)
+            reads = {"data": reads["data"]} | {
+                role: name for role, name in reads.items() if role not in configuration.outputs
+            }
         self._check_stamps(configuration, self._recording.topics[reads["data"]])
         return reads
 
     def _check_type(self, configuration: Configuration, role: str, topic: Topic) -> None:
-        types = configuration.settings.message_types if role == "data" else [COMPANION_TYPES[role]]
+        side = inputs_of(configuration.kind).get(role)
+        types = (side.type_name,) if side else configuration.settings.message_types
         if types and topic.type not in types:
+            key = side.parameter if side else "input"
             raise BagError(
-                f"'{topic.name}' is a {topic.type}, but '{_KEYS[role]}' of the "
+                f"'{topic.name}' is a {topic.type}, but '{key}' of the "
                 f"{configuration.kind} sensor takes {' or '.join(types)}."
             )
         if types and not self._recording.codec(topic.name):
@@ -149,7 +145,7 @@ class Plan:
 
     def _check_stamps(self, configuration: Configuration, topic: Topic) -> None:
         codec = self._recording.codec(topic.name)
-        if (codec and codec.has_header) or configuration.errors.isdisjoint(_STAMP_ERRORS):
+        if (codec and codec.has_header) or configuration.active.isdisjoint(_STAMP_ERRORS):
             return
         lack = f"{topic.type} has no header" if codec else f"the bag does not define {topic.type}"
         if demanded := configuration.demanded(*_STAMP_ERRORS):
@@ -158,36 +154,37 @@ class Plan:
 
     def _add_output(self, name: str, sharers: list[tuple[Route, str]]) -> None:
         route, role = sharers[0]
-        if (self._keep_clean or route.derives) and name in self._recording.topics:
+        is_added = self._keep_clean or route.derives or role not in route.configuration.inputs
+        if is_added and name in self._recording.topics:
             raise BagError(
                 f"{route.configuration.name} would write '{name}', which the bag already has. "
                 "Give it another 'output'."
             )
         for other, other_role in sharers[1:]:
-            are_infos = role == other_role == "camera_info"
-            if not are_infos or calibration_of(route.configuration) != calibration_of(
-                other.configuration
-            ):
-                what = f"different calibrations to '{name}'" if are_infos else f"'{name}'"
+            if route.configuration.shape_of(role) != other.configuration.shape_of(other_role):
+                is_data = "data" in (role, other_role)
                 raise BagError(
                     f"{route.configuration.name} and {other.configuration.name} would both write "
-                    f"{what}. Give each an 'output' {'in a namespace ' * are_infos}of its own"
+                    f"{'' if is_data else 'different messages to '}'{name}'. Give each an "
+                    f"'output' {'' if is_data else 'in a namespace '}of its own"
                     f"{'' if self._keep_clean else ', and use --keep-clean'}."
                 )
-            self.shared_infos.add(name)
-        if route.derives:
+            self.shared_outputs.add(name)
+        if route.derives and role == "data":
             self.topics[name] = self._new_topic(name, route.configuration.settings.output_type)
         elif role in route.reads:
             self.topics[name] = replace(self._recording.topics[route.reads[role]], name=name)
         else:
-            self.topics[name] = self._new_topic(name, COMPANION_TYPES[role])
+            self.topics[name] = self._new_topic(
+                name, auxiliary_types(route.configuration.kind)[role]
+            )
 
     def _new_topic(self, name: str, kind: str) -> Topic:
         defined = any(topic.definition for topic in self._recording.topics.values())
         return standard_topic(name, kind, self._recording.dialect, defined=defined)
 
     def _static_transforms(self) -> Topic:
-        name, kind = TF_TOPICS["tf_static"], COMPANION_TYPES["tf_static"]
+        name, kind = TF_TOPICS["tf_static"], TF_TYPE
         dialect = self._recording.dialect
         topic = self.topics.get(name) or self._new_topic(name, kind)
         if topic.type != kind:

@@ -7,9 +7,9 @@ from itertools import islice
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.timeline import RESET_NS, clocks_disagree, is_false_start
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models.timeline import RESET_NS, clocks_disagree, is_false_start
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 
 # Enough to get past a few undecodable or unstamped messages at the start.
 _LOOKED_AT = 100

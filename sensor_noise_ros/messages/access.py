@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 
 Message = Any
 

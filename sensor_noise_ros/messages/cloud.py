@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, new_sequence, replaced
 from sensor_noise_ros.messages.cloud_fields import fields_of, fitted, point_field
 from sensor_noise_ros.messages.packing import copy_items, copy_kept, read_words
-from sensor_noise_ros.models.arrays import Array
 
 MOST_POINTS = 20_000_000
 INTENSITY_FIELDS = ("intensity", "i", "signal", "reflectivity")

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, replaced
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.kernel import vector_kernel
+from sensor_noise_ros.simd.kernel import vector_kernel
 
 _DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 _NUMBERS = {kind: number for number, kind in _DATATYPES.items()}

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.messages.cloud import INTENSITY_FIELDS, RING_FIELDS, Cloud
-from sensor_noise_ros.models.arrays import Array, Floats
 
 _NAMES = re.compile(r"(?<![a-z])(optical|depth|rgbd)(?![a-z])")
 _SAMPLE, _FEWEST = 64, 12

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths import rigid
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.maths.trajectory import Sample
 from sensor_noise_ros.messages.access import Message, new_message, replaced
 from sensor_noise_ros.messages.header import frame_of, plain_frame, stamp_of
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.trajectory import Sample
 
 
 def vector_of(field: Message) -> rigid.Vector:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, replaced, sequence_of
 from sensor_noise_ros.messages.no_echo import is_echo
-from sensor_noise_ros.models.arrays import Array
 
 MOST_BEAMS = 1_000_000
 TOO_CLOSE, NO_RETURN, UNKNOWN = -math.inf, math.inf, math.nan

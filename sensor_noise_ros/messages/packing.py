@@ -13,8 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.kernel import address_of, formula, vector_kernel
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.simd.kernel import address_of, inline_kernel, vector_kernel
 
 _BLOCK = 256
 # The columns that one pass writes. Their number is fixed, so that one compiled kernel serves all.
@@ -143,7 +143,7 @@ def _gather(source: Array, stride: int, width: int, order: Array, target: Array,
         _gather_by(1, source, stride, width, order, target, step)
 
 
-@formula
+@inline_kernel
 def _gather_by(
     piece: int, source: Array, stride: int, width: int, order: Array, target: Array, step: int
 ) -> None:
@@ -174,9 +174,9 @@ def _copy_four(_: Any, target: Any, to: Any, sources: Any, starts: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
         words = ir.VectorType(_WORD, 4)(None)
         arrays, places = (cgutils.unpack_tuple(builder, each) for each in values[2:])
-        for lane, source in enumerate(zip(sources, arrays, places, strict=True)):
+        for sensor, source in enumerate(zip(sources, arrays, places, strict=True)):
             address = builder.bitcast(address_of(context, builder, *source), _WORD.as_pointer())
-            words = builder.insert_element(words, builder.load(address, align=1), _WORD(lane))
+            words = builder.insert_element(words, builder.load(address, align=1), _WORD(sensor))
         address = address_of(context, builder, target, *values[:2])
         builder.store(words, builder.bitcast(address, words.type.as_pointer()), align=1)
 
@@ -188,8 +188,8 @@ def _transpose(_: Any, target: Any, places: Any, source: Any, start: Any, step: 
     """Take four adjacent words of `_LANES` items to four places. The first wins a shared one."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        def shuffled(pair: Sequence[Any], lanes: range) -> Any:
-            return builder.shuffle_vector(*pair, ir.VectorType(_WORD, len(lanes))(list(lanes)))
+        def shuffled(pair: Sequence[Any], sensors: range) -> Any:
+            return builder.shuffle_vector(*pair, ir.VectorType(_WORD, len(sensors))(list(sensors)))
 
         parts, at = [], values[3]
         for _ in range(_LANES):

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.models.arrays import Array
 
 TIME_FIELDS = ("time", "t", "timestamp", "time_stamp", "offset_time", "time_offset", "timestamps")
 LONGEST_SWEEP = 2.0

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
-from sensor_noise_ros.messages.radar_cloud import VECTOR_FIELDS
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.kernel import vector_kernel
+from sensor_noise_ros.sensors.radar.radar_cloud import VECTOR_FIELDS
+from sensor_noise_ros.simd.kernel import vector_kernel
 
 
 def reframed(message: Message, new_from_old: Floats) -> Message:

@@ -7,8 +7,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from sensor_noise_ros.nodes.endpoints import try_to_publish
-from sensor_noise_ros.nodes.follower import Follower
-from sensor_noise_ros.sensors.degrader import Degrader
+from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
+from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.truth.log import TruthLog
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -23,8 +23,10 @@ Finding = tuple[bytes, str]
 class Diagnostics:
     """Reports counts and faults. A fault is logged once, and stays in the status while it lasts."""
 
-    def __init__(self, node: Node, degrader: Degrader, followers: Mapping[str, Follower]) -> None:
-        self._node, self._degrader, self._followers = node, degrader, followers
+    def __init__(
+        self, node: Node, degrader: Degrader, subscriptions: Mapping[str, AdaptiveSubscription]
+    ) -> None:
+        self._node, self._degrader, self._inputs = node, degrader, subscriptions
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._logged: set[str] = set()
         self._recent_error = ""
@@ -82,22 +84,22 @@ class Diagnostics:
 
     def _findings(self, overload: int) -> Iterator[Finding]:
         report = self._degrader.report
-        lacking = self._degrader.configuration.lacking_odometry()
+        lacking = self._degrader.configuration.unmet_need()
         if error := lacking or self._recent_error or report.failure:
             yield ERROR, error
         if overload > self._overload:
             yield WARN, "Messages are being lost to overload."
 
-        for role, follower in self._followers.items():
-            silent = follower.silence_ns() > _PATIENCE_NS
-            if follower.mismatch and role in ("data", "odometry"):
-                yield ERROR, follower.mismatch
-            elif follower.mismatch and role == "tf" and report.received:
-                yield WARN, f"{follower.mismatch} Give the sensor's place in 'mount.' instead."
+        for role, subscription in self._inputs.items():
+            silent = subscription.silence_ns() > _PATIENCE_NS
+            if subscription.mismatch and role in ("data", "odometry"):
+                yield ERROR, subscription.mismatch
+            elif subscription.mismatch and role == "tf" and report.received:
+                yield WARN, f"{subscription.mismatch} Give the sensor's place in 'mount.' instead."
             elif silent and role == "data":
-                yield WARN, f"No input. {follower.explain_silence()}"
+                yield WARN, f"No input. {subscription.explain_silence()}"
             elif silent and role == "odometry" and self._busy_ns:
-                yield ERROR, f"No odometry. {follower.explain_silence()}"
+                yield ERROR, f"No odometry. {subscription.explain_silence()}"
         for effect in report.left_out_now:
             yield OK, f"Left out {effect}."
 

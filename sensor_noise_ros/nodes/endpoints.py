@@ -12,7 +12,7 @@ from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.settings import qos
+from sensor_noise_ros.params import qos
 
 # Humble has only the older name.
 _events = import_module(
@@ -23,7 +23,7 @@ _TRIES = 3
 _DEPTHS = {"sensor_msgs/msg/Image": 32, "sensor_msgs/msg/PointCloud2": 60}
 
 
-class Wire(NamedTuple):
+class TopicSpec(NamedTuple):
     """How a topic is carried. A latched one keeps `history` messages for late subscribers."""
 
     type_name: str
@@ -51,7 +51,7 @@ def message_class(type_name: str) -> Any:
 def subscribe(
     node: Node,
     topic: str,
-    wire: Wire,
+    spec: TopicSpec,
     callback: Callable[..., None],
     *,
     raw: bool = False,
@@ -60,10 +60,10 @@ def subscribe(
 ) -> Any:
     """Create a subscription, whose callback gets serialised messages if it is `raw`."""
     return node.create_subscription(
-        message_class(wire.type_name),
+        message_class(spec.type_name),
         topic,
         callback,
-        _profile(wire, depth),
+        _profile(spec, depth),
         raw=raw,
         callback_group=group,
         qos_overriding_options=_overrides(node, topic, "subscription"),
@@ -72,12 +72,12 @@ def subscribe(
     )
 
 
-def advertise(node: Node, topic: str, wire: Wire, depth: int | None = None) -> Any:
+def advertise(node: Node, topic: str, spec: TopicSpec, depth: int | None = None) -> Any:
     """Create a publisher."""
     return node.create_publisher(
-        message_class(wire.type_name),
+        message_class(spec.type_name),
         topic,
-        _profile(wire, depth),
+        _profile(spec, depth),
         qos_overriding_options=_overrides(node, topic, "publisher"),
         event_callbacks=_events.PublisherEventCallbacks(use_default_callbacks=False),
     )
@@ -97,11 +97,11 @@ def try_to_publish(publisher: Any, message: Message) -> bool:
     return False
 
 
-def _profile(wire: Wire, depth: int | None) -> QoSProfile:
+def _profile(spec: TopicSpec, depth: int | None) -> QoSProfile:
     return QoSProfile(
-        depth=depth or wire.depth,
-        reliability=ReliabilityPolicy.RELIABLE if wire.reliable else ReliabilityPolicy.BEST_EFFORT,
-        durability=DurabilityPolicy.TRANSIENT_LOCAL if wire.latched else DurabilityPolicy.VOLATILE,
+        depth=depth or spec.depth,
+        reliability=ReliabilityPolicy.RELIABLE if spec.reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if spec.latched else DurabilityPolicy.VOLATILE,
     )
 
 

@@ -7,7 +7,7 @@ from rclpy.node import Node
 
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.nodes.capacity import fitting_depth
-from sensor_noise_ros.nodes.endpoints import Wire, subscribe
+from sensor_noise_ros.nodes.endpoints import TopicSpec, subscribe
 
 # A message, and what the middleware knows of it.
 Taken = tuple[Message, dict[str, Any]]
@@ -36,8 +36,8 @@ class Inlet:
         handle: What to wait on.
     """
 
-    def __init__(self, node: Node, topic: str, wire: Wire) -> None:
-        self.wire, self.depth = wire, wire.depth
+    def __init__(self, node: Node, topic: str, spec: TopicSpec) -> None:
+        self.spec, self.depth = spec, spec.depth
         self._node, self._topic = node, topic
         self._current = self._subscribe()
         self.handle = self._current.handle
@@ -68,7 +68,7 @@ class Inlet:
 
     def _subscribe(self) -> Any:
         return subscribe(
-            self._node, self._topic, self.wire, lambda _: None, depth=self.depth, group=ReadByHand()
+            self._node, self._topic, self.spec, lambda _: None, depth=self.depth, group=ReadByHand()
         )
 
     def _hand_over(self, sent_ns: int) -> None:

@@ -1,22 +1,21 @@
-"""The executables: `camera_node` and its siblings."""
+"""The executables: `sensor_node`, and one name for it for each built-in kind."""
 
 import os
 import signal
 import sys
-from functools import partial
+from pathlib import Path
 from types import FrameType
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.nodes.context import ros_context
+from sensor_noise_ros.params.kinds import KINDS
 
 # The id of the process without which a node is not to live on.
 RUNNER_VARIABLE = "SENSOR_NOISE_RUNNER"
 # The full names of the nodes that were started together, with spaces between them.
 RIG_VARIABLE = "SENSOR_NOISE_RIG"
-# The profile costs 64 MiB of memory, so only these get it.
-_LARGE_MESSAGES = ("camera", "lidar", "topic")
 
 
 class _Stop:
@@ -39,16 +38,25 @@ class _Stop:
             raise KeyboardInterrupt
 
 
-def main(kind: str) -> int:
-    """Run one sensor's node until it is told to stop."""
-    stop = _Stop()
+def main() -> int:
+    """Run one sensor's node until it is told to stop.
+
+    Its kind is in the executable's name, or the first argument, or else the parameter `sensor`.
+    """
+    stop, program = _Stop(), Path(sys.argv[0]).name
     try:
-        if kind in _LARGE_MESSAGES:
+        kind = program.removesuffix("_node")
+        if kind not in KINDS:
+            has_argument = len(sys.argv) > 1 and not sys.argv[1].startswith("-")
+            kind, program = sys.argv.pop(1) if has_argument else "", "sensor_node"
+        # The profile costs 64 MiB of memory, and must be chosen before any parameter can be read.
+        is_large = kind not in KINDS or KINDS[kind].has_large_messages
+        if is_large:
             keep_freed_memory()
             os.environ.update(transport.environment())
-        _spin(kind, stop)
+        _spin(kind, stop, is_large=is_large)
     except SensorNoiseError as error:
-        sys.stderr.write(f"{kind}_node: {error}\n")
+        sys.stderr.write(f"{program}: {error}\n")
         return 1
     except BaseException:
         # An import that is interrupted may turn the interrupt into an error of its own.
@@ -57,14 +65,14 @@ def main(kind: str) -> int:
     return 0
 
 
-def _spin(kind: str, stop: _Stop) -> None:
+def _spin(kind: str, stop: _Stop, *, is_large: bool) -> None:
     with ros_context(sys.argv):
         from sensor_noise_ros.nodes import loop
         from sensor_noise_ros.nodes.sensor_node import SensorNode
 
         node = SensorNode(kind)
         stop.is_served = True
-        if kind in _LARGE_MESSAGES and not transport.has_room():
+        if is_large and not transport.has_room():
             node.get_logger().warning(transport.NO_ROOM)
         try:
             loop.run(node, stop.is_due)
@@ -72,14 +80,5 @@ def _spin(kind: str, stop: _Stop) -> None:
             node.close()
 
 
-camera = partial(main, "camera")
-lidar = partial(main, "lidar")
-radar = partial(main, "radar")
-imu = partial(main, "imu")
-gnss = partial(main, "gnss")
-ultrasonic = partial(main, "ultrasonic")
-odometry = partial(main, "odometry")
-topic = partial(main, "topic")
-
 if __name__ == "__main__":
-    sys.exit(main(sys.argv.pop(1)))
+    sys.exit(main())

@@ -11,36 +11,43 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter as RosParameter
 
 from sensor_noise_ros.errors import SettingsError, reported_to
-from sensor_noise_ros.settings import catalogue, listing, pitfalls
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.declaration import Parameter
+from sensor_noise_ros.params import kinds, listing, pitfalls
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Parameter
+
+_BLOCK_HINT = (
+    "A rig's block applies only to the node of the same name, and this one is {}: start it with "
+    "--ros-args -r __node:=NAME."
+)
 
 
 def read_configuration(node: Node, kind: str) -> Configuration:
-    """Return the configuration in the overrides that a new node has declared for itself."""
+    """Return the configuration in the overrides that a new node has declared for itself.
+
+    Without a kind, the parameter `sensor` names it.
+    """
     given = {name: each.value for name, each in node.get_parameters_by_prefix("").items()}
     name = node.get_fully_qualified_name()
+    if not (kind := kind or str(given.get("sensor", ""))):
+        raise SettingsError(f"'sensor' names no kind. {_BLOCK_HINT.format(name)}")
     with reported_to(node.get_logger().warning):
         pitfalls.check_node_files(sys.argv, name)
         # A lone node cannot tell its own block from `/**`, so it passes over other sensors' keys.
         ours = {
             key: value
             for key, value in given.items()
-            if key == listing.ORIGIN or catalogue.applies_to(kind, key)
+            if key == listing.ORIGIN or kinds.applies_to(kind, key)
         }
         configuration = Configuration(kind, name, listing.chosen_in(kind, name, ours))
     if not configuration.inputs.get("data"):
-        raise SettingsError(
-            f"'input' names no topic. A rig's block applies only to the node of the same name, and "
-            f"this one is {configuration.name}: start it with --ros-args -r __node:=NAME."
-        )
+        raise SettingsError(f"'input' names no topic. {_BLOCK_HINT.format(name)}")
     return configuration
 
 
 def declare(node: Node, configuration: Configuration) -> None:
     """Replace the overrides, as they were typed, with every parameter at its effective value."""
     for name in list(node.get_parameters_by_prefix("")):
-        if name != "use_sim_time" and not catalogue.belongs_to_ros(name):
+        if name != "use_sim_time" and not kinds.belongs_to_ros(name):
             node.undeclare_parameter(name)
     declarations = [
         (name, configuration.values[name], _descriptor(parameter))

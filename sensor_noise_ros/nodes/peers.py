@@ -8,11 +8,11 @@ from rclpy.node import Node
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class, subscribe
+from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, subscribe
 from sensor_noise_ros.nodes.main import RIG_VARIABLE
 
 TOPIC = "/sensor_noise/nodes"
-_WIRE = Wire("std_msgs/msg/String", latched=True)
+_SPEC = TopicSpec("std_msgs/msg/String", latched=True)
 
 
 def is_of_this_rig(own: str, other: str) -> bool:
@@ -30,9 +30,9 @@ class Rivals:
         self._age = [time.time_ns(), os.getpid()]
         self._older = ""
         word = {"node": node.get_fully_qualified_name(), "route": self._route, "age": self._age}
-        self._publisher = advertise(node, TOPIC, _WIRE)
-        self._publisher.publish(message_class(_WIRE.type_name)(data=json.dumps(word)))
-        subscribe(node, TOPIC, _WIRE, self._hear)
+        self._publisher = advertise(node, TOPIC, _SPEC)
+        self._publisher.publish(message_class(_SPEC.type_name)(data=json.dumps(word)))
+        subscribe(node, TOPIC, _SPEC, self._hear)
 
     def check(self) -> None:
         """Raise if there is one."""

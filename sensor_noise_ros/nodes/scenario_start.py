@@ -6,8 +6,8 @@ from rclpy.parameter import Parameter
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.nodes.scenario_zero import ScenarioZero
-from sensor_noise_ros.sensors.degrader import Degrader
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.degrader import Degrader
 
 
 class ScenarioStart:

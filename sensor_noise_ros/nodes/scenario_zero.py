@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from rclpy.node import Node
 
+from sensor_noise_ros.maths.timeline import RESET_NS, clocks_disagree
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.models.timeline import RESET_NS, clocks_disagree
-from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class, subscribe
+from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, subscribe
 from sensor_noise_ros.nodes.peers import is_of_this_rig
-from sensor_noise_ros.settings.scenario import Scenario
+from sensor_noise_ros.params.scenario import Scenario
 
 TOPIC = "/sensor_noise/time_zero"
-_WIRE = Wire("std_msgs/msg/String", latched=True)
+_SPEC = TopicSpec("std_msgs/msg/String", latched=True)
 # Long enough for nodes that start together to hear one another.
 _LISTENING_NS = 300_000_000
 
@@ -47,8 +47,8 @@ class ScenarioZero:
         self._claims: dict[str, _Claim] = {}
         # Claims of earlier starts, which slower nodes may still be showing.
         self._spent: set[_Claim] = set()
-        self._publisher = advertise(node, TOPIC, _WIRE)
-        subscribe(node, TOPIC, _WIRE, self._hear)
+        self._publisher = advertise(node, TOPIC, _SPEC)
+        subscribe(node, TOPIC, _SPEC, self._hear)
 
     def agree(self, scenario: Scenario, stamp_ns: int) -> int | None:
         """Return the zero, given the stamp that this node offers; None while still listening."""
@@ -117,7 +117,7 @@ class ScenarioZero:
 
     def _say(self, claim: _Claim | None) -> None:
         text = json.dumps({"node": self._name, "claim": claim and claim._asdict()})
-        message = message_class(_WIRE.type_name)(data=text)
+        message = message_class(_SPEC.type_name)(data=text)
         self._publisher.publish(message)
         self._take(self._name, claim)
 

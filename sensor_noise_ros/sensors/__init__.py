@@ -1,1 +1,1 @@
-"""One pipeline per sensor: a message in, deliveries out."""
+"""The built-in kinds of sensor, one folder each."""

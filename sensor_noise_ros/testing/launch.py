@@ -6,7 +6,7 @@ from pathlib import Path
 
 from launch_ros.actions import Node
 
-from sensor_noise_ros.settings.rig import load_rig, with_changes
+from sensor_noise_ros.params.rig import load_rig, with_changes
 from sensor_noise_ros.tools.launching import node_arguments
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import type_of
 from sensor_noise_ros.nodes.context import ros_context
-from sensor_noise_ros.nodes.endpoints import Wire
-from sensor_noise_ros.settings.rig import load_rig, with_changes
+from sensor_noise_ros.nodes.endpoints import TopicSpec
+from sensor_noise_ros.params.rig import load_rig, with_changes
 from sensor_noise_ros.testing.listener import Listener
 from sensor_noise_ros.tools.probe import Probe
 from sensor_noise_ros.tools.processes import NodeProcesses, running
@@ -72,7 +72,7 @@ class LiveRig:
 
     def listen(self, topic: str, message_type: Any, *, reliable: bool = True) -> Listener:
         """Start to keep the messages of a topic, given their rclpy class."""
-        heard = self.node.listen(topic, Wire(type_of(message_type()), reliable))
+        heard = self.node.listen(topic, TopicSpec(type_of(message_type()), reliable))
         return Listener(self.node, topic, message_type, heard)
 
     def set(self, changes: Mapping[str, object]) -> None:

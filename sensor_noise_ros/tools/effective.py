@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from sensor_noise_ros.settings import listing
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params import listing
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools.rig_text import Block, render
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sensor_noise_ros.nodes.main import RIG_VARIABLE
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.located import typed
-from sensor_noise_ros.settings.rig import as_typed, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.yaml_node import typed
 from sensor_noise_ros.truth.log import refuse_existing_log
 
 # The vehicle's name in the shipped CARLA rig and objects.
@@ -51,7 +51,8 @@ def _arguments(sensor: Configuration) -> dict[str, Any]:
     }
     return {
         "package": "sensor_noise_ros",
-        "executable": f"{sensor.kind}_node",
+        "executable": "sensor_node",
+        "arguments": [sensor.kind],
         "namespace": namespace or "/",
         "name": name,
         "parameters": [{key: value for key, value in sensor.chosen.items() if key not in quoted}],

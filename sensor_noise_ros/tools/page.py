@@ -20,7 +20,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedFormatter, FixedLocator, LogFormatter
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.rig_text import printable
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

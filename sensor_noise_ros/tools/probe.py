@@ -10,7 +10,7 @@ from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.nodes.endpoints import Wire, advertise, subscribe
+from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, subscribe
 
 _numbers = count()
 
@@ -42,11 +42,11 @@ class Probe(Node):
         self._spinner = SingleThreadedExecutor(context=context)
         self._spinner.add_node(self)
 
-    def offer(self, topic: str, wire: Wire) -> None:
+    def offer(self, topic: str, spec: TopicSpec) -> None:
         """Start to publish a topic."""
-        self.outlets[topic] = advertise(self, topic, wire)
+        self.outlets[topic] = advertise(self, topic, spec)
 
-    def listen(self, topic: str, wire: Wire) -> list[Heard]:
+    def listen(self, topic: str, spec: TopicSpec) -> list[Heard]:
         """Start to record a topic, and return the list that grows."""
         heard = self.heard[topic] = []
 
@@ -54,7 +54,7 @@ class Probe(Node):
             heard.append(Heard(time.monotonic_ns(), data))
             self._count += 1
 
-        subscribe(self, topic, wire, record, raw=True)
+        subscribe(self, topic, spec, record, raw=True)
         return heard
 
     def client(self, service_type: type, name: str) -> Any:

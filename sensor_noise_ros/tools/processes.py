@@ -16,7 +16,7 @@ import yaml
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.context import require_ros
 from sensor_noise_ros.nodes.main import RIG_VARIABLE, RUNNER_VARIABLE
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.truth.log import refuse_existing_log
 
 _GRACE_SECONDS = 5.0

@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterator, Mapping
 
-from sensor_noise_ros.settings.catalogue import KINDS, parameters_of
-from sensor_noise_ros.settings.common import SensorSettings, StreamSettings
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.declaration import Parameter, Scale, Value, declared
+from sensor_noise_ros.params.common import SensorSettings, StreamSettings
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Parameter, Scale, Value, declared
+from sensor_noise_ros.params.kinds import KINDS, parameters_of
 
 _PRESETS = ("ideal", "typical", "field")
 _INTRODUCTION = """\
@@ -37,14 +37,14 @@ def reference() -> str:
                 shared.add(key)
                 rows.append(_row(parameter, values.pop() if len(values) == 1 else ("",) * 3))
         lines += _table(f"## {title}\n", rows)
-    for kind, settings in KINDS.items():
+    for kind in KINDS:
         own = parameters_of(kind).items()
         rows = [
             _row(each, presets[kind][key])
             for key, each in own
             if key not in shared and not each.follows
         ]
-        names = ", ".join(f"`{name}`" for name in settings.presets)
+        names = ", ".join(f"`{name}`" for name in KINDS[kind].settings.presets)
         heading = f"## {kind}\n\nPresets: {names}.\n"
         if leaders := dict.fromkeys(f"`{each.follows}`" for _, each in own if each.follows):
             heading += f"\nAdd `_x`, `_y` or `_z` to set one axis of {', '.join(leaders)}.\n"

@@ -7,9 +7,9 @@ from typing import Any
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.parameter import Parameter
 
-from sensor_noise_ros.settings import listing
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import addressed, check_scenarios
+from sensor_noise_ros.params import listing
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.rig import addressed, check_scenarios
 from sensor_noise_ros.tools.probe import Probe
 
 # A reply is lost if it is sent before the node has discovered us, so the request is repeated.

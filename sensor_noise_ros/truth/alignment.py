@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from sensor_noise_ros.models.timeline import RESET_NS
+from sensor_noise_ros.maths.timeline import RESET_NS
 
 
 class Arrival(NamedTuple):

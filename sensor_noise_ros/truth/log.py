@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.sensors.ticket import Ticket
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.pending import PendingMessage
 from sensor_noise_ros.truth import manifest
 from sensor_noise_ros.truth.line_file import LineFile
 
@@ -68,10 +68,10 @@ class TruthLog:
         """How many lines a slow or full disk has cost."""
         return self._unqueued + self._unwritten
 
-    def note(self, ticket: Ticket) -> None:
+    def note(self, pending: PendingMessage) -> None:
         """Note a message's live changes, which are never lost."""
         with self._entry_lock:
-            self._entry.note(ticket)
+            self._entry.note(pending)
 
     def add(self, line: str) -> None:
         """Queue a line."""

@@ -17,8 +17,8 @@ from typing import Any
 
 import sensor_noise_ros
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.sensors.ticket import Ticket
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.pending import PendingMessage
 
 FORMAT = 1
 FILE_NAME = "manifest.json"
@@ -49,19 +49,19 @@ class Entry:
         self._scenario_zero_ns: int | None = None
         self._keep_scenario(configuration)
 
-    def note(self, ticket: Ticket) -> None:
+    def note(self, pending: PendingMessage) -> None:
         """Take what a message shows of the run's course."""
-        tick = ticket.tick
+        tick = pending.tick
         if self.contents["start"] is None:
             zero_ns = tick.time_ns - tick.elapsed_ns
             self.contents["start"] = {"stamp_ns": tick.stamp_ns, "time_zero_ns": zero_ns}
             self.is_stale = True
-        if ticket.changes or ticket.scenario_zero_ns != self._scenario_zero_ns:
-            self._scenario_zero_ns = ticket.scenario_zero_ns
-            place = {"epoch": ticket.epoch, "stamp_ns": tick.stamp_ns, "repeat": tick.repeat}
-            change = {"set": ticket.changes or {}, "scenario_zero_ns": ticket.scenario_zero_ns}
+        if pending.changes or pending.scenario_zero_ns != self._scenario_zero_ns:
+            self._scenario_zero_ns = pending.scenario_zero_ns
+            place = {"epoch": pending.epoch, "stamp_ns": tick.stamp_ns, "repeat": tick.repeat}
+            change = {"set": pending.changes or {}, "scenario_zero_ns": pending.scenario_zero_ns}
             self.unwritten.append(json.dumps(place | change))
-            self._keep_scenario(ticket.recipe.configuration)
+            self._keep_scenario(pending.resolved.configuration)
 
     def _keep_scenario(self, configuration: Configuration) -> None:
         if configuration.scenario:

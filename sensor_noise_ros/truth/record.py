@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.sensors.ticket import Ticket
+from sensor_noise_ros.maths import rigid
+from sensor_noise_ros.pipeline.pending import PendingMessage
 
 _REASONS = {
     "dropped": "outage",
@@ -14,38 +14,40 @@ _REASONS = {
 }
 
 
-def record_of(ticket: Ticket, truth: dict[str, Any], wall_ns: int) -> dict[str, Any]:
+def record_of(pending: PendingMessage, truth: dict[str, Any], wall_ns: int) -> dict[str, Any]:
     """Return a message's outcome, given what the sensor knows of it and when it came."""
-    tick, delivered = ticket.tick, ticket.fate == "degraded"
+    tick, delivered = pending.tick, pending.fate == "degraded"
     record: dict[str, Any] = {
         "stamp_ns": tick.stamp_ns,
         "repeat": tick.repeat,
-        "epoch": ticket.epoch,
+        "epoch": pending.epoch,
         "wall_ns": wall_ns,
         "delivered": delivered,
-        "fate": ticket.fate,
-        "reason": None if delivered else str(ticket.error or ticket.loss or _REASONS[ticket.fate]),
-        "copies": ticket.copies * delivered,
-        "delay_ns": ticket.delay_ns,
-        "stamp_error_ns": ticket.stamp_error_ns if tick.stamp_ns else 0,
-        "events": ticket.recipe.events,
-        "values": ticket.recipe.event_values,
+        "fate": pending.fate,
+        "reason": None
+        if delivered
+        else str(pending.error or pending.transit.loss or _REASONS[pending.fate]),
+        "copies": pending.transit.copies * delivered,
+        "delay_ns": pending.transit.delay_ns,
+        "stamp_error_ns": pending.transit.stamp_error_ns if tick.stamp_ns else 0,
+        "events": pending.resolved.events,
+        "values": pending.resolved.event_values,
     }
-    if ticket.changes:
-        record["changes"] = ticket.changes
-    if ticket.recipe.freezes:
+    if pending.changes:
+        record["changes"] = pending.changes
+    if pending.resolved.freezes:
         record["frozen"] = True
-    if moment := ticket.moment:
-        if (error := moment.misplacement) is not None:
+    if context := pending.context:
+        if (error := context.misplacement) is not None:
             record["mounting_error"] = {
                 "translation": error[:3, 3].tolist(),
                 "rotation": rigid.quaternion_of(error),
             }
-        if moment.left_out:
-            record["left_out"] = moment.left_out
-        if moment.odometry_ns:
-            record["odometry_ns"] = list(moment.odometry_ns)
-        truth = moment.counts | moment.facts | truth
+        if context.left_out:
+            record["left_out"] = context.left_out
+        if context.odometry_ns:
+            record["odometry_ns"] = list(context.odometry_ns)
+        truth = context.counts | context.facts | truth
     return record | {key: _finite(value) for key, value in truth.items()}
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.models.timeline import RESET_NS
-from sensor_noise_ros.sensors.degrader import Degrader
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.maths.timeline import RESET_NS
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.truth import manifest
 from sensor_noise_ros.truth.alignment import Arrival, aligned
 from sensor_noise_ros.truth.lines import Lines, Place, place_of
@@ -101,7 +101,9 @@ class Replay:
         line, is_whole = self._expected.popleft()
         if line is None:
             return ""
-        is_same = is_whole and all(line.get(key) == record.get(key) for key in _COMPARED)
+        # A line without `wall_ns` does not tell which odometry it had.
+        compared = _COMPARED if "wall_ns" in line else ()
+        is_same = is_whole and all(line.get(key) == record.get(key) for key in compared)
         if "memory" in line and line["memory"] != json.loads(json.dumps(record.get("memory"))):
             degrader.recall(line["memory"])
         if not line["delivered"]:
@@ -110,7 +112,7 @@ class Replay:
         self._is_in_step |= is_same and not line.get("frozen")
         if not self._is_in_step:
             return "left out, as the recording lacks what came just before"
-        self._notes[_DIFFERENT] += not is_same and "wall_ns" in line
+        self._notes[_DIFFERENT] += not is_same
         return ""
 
     def notes(self) -> list[str]:

@@ -9,7 +9,7 @@ from support.bags import degraded, imu_records, read_bag, read_bytes, sensor, wr
 
 from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import open_recording
-from sensor_noise_ros.sensors.degrader import Degrader
+from sensor_noise_ros.pipeline.degrader import Degrader
 
 SECOND, MS = build.SECOND, 1_000_000
 SWEEP = {"scan": {"period": 0.01}, "motion": {"odometry": "/odom"}}
@@ -85,7 +85,7 @@ def test_the_file_is_in_time_order(tmp_path_factory, latency_ms, jitter_ms, lag_
     )
     timing = {"latency": latency_ms / 1e3, "latency_jitter": jitter_ms / 1e3}
     timing["allow_reorder"] = reorders
-    lidar = sensor("lidar", "/lidar", timing=timing, companions={"timeout": 0.5}, **SWEEP)
+    lidar = sensor("lidar", "/lidar", timing=timing, auxiliary={"timeout": 0.5}, **SWEEP)
     out, reports, _ = degraded(path, lidar, sensor("topic", "/other", timing=timing))
     times = bags.query(out, "SELECT timestamp FROM messages ORDER BY id")
     assert times == sorted(times)

@@ -58,8 +58,8 @@ XYZ, RANGES, AZIMUTHS, ELEVATIONS = scattered(600)
 
 
 def driver_cloud(name, seconds=None, stamp_ns=STAMP_NS, height=1):
-    mirrors = {"azimuth": AZIMUTHS, "elevation": ELEVATIONS, "distance": RANGES}
-    points = points_in(LAYOUTS[name], XYZ, intensity=100, range=RANGES * 1000, **mirrors)
+    derived_fields = {"azimuth": AZIMUTHS, "elevation": ELEVATIONS, "distance": RANGES}
+    points = points_in(LAYOUTS[name], XYZ, intensity=100, range=RANGES * 1000, **derived_fields)
     if name in TIMES:
         field, per_second, is_absolute = TIMES[name]
         values = np.zeros(len(XYZ))
@@ -119,8 +119,8 @@ def test_redundant_fields_follow_in_their_own_convention(per_radian, zero, dtype
         return (azimuths - zero) * per_radian % turn
 
     fields = layout(32, f"range:u4@12 elevation@16 azimuth:{dtype}@20")
-    mirrors = {"range": RANGES * 1000 + 15, "elevation": ELEVATIONS}
-    clean = message_of(points_in(fields, XYZ, azimuth=azimuth_field(AZIMUTHS), **mirrors))
+    derived_fields = {"range": RANGES * 1000 + 15, "elevation": ELEVATIONS}
+    clean = message_of(points_in(fields, XYZ, azimuth=azimuth_field(AZIMUTHS), **derived_fields))
     points = read(degraded("lidar", clean, ERRORS))
     ranges, azimuths, elevations = polar_of(xyz_of(points))
     assert np.allclose(points["range"], ranges * 1000 + 15, 0, 1.6)

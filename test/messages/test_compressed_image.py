@@ -14,8 +14,11 @@ from support import build
 from support.camera import STAMP, shoot, shoot_pixels
 
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.messages import rvl
-from sensor_noise_ros.messages.compressed_image import CompressedDepth, CompressedPicture
+from sensor_noise_ros.sensors.camera.messages import rvl
+from sensor_noise_ros.sensors.camera.messages.compressed_image import (
+    CompressedDepth,
+    CompressedPicture,
+)
 
 INFO = build.camera_info(STAMP, 80, 60, 400.0)
 PARAMS = {"preset": "typical", "lens.k1": 0.3, "extrinsics.pitch_deg": 1}

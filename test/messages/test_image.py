@@ -11,7 +11,11 @@ from support import build
 from support.camera import OPTICAL, STAMP, pixels_of, shoot, shoot_pixels
 
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.messages.image_encoding import content_of, find_encoding, is_rectified
+from sensor_noise_ros.sensors.camera.messages.image_encoding import (
+    content_of,
+    find_encoding,
+    is_rectified,
+)
 
 ENCODINGS = [
     *(f"{order}{bits}" for order in ("mono", "rgb", "bgr", "rgba", "bgra") for bits in (8, 16)),

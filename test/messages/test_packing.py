@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sensor_noise_ros.messages.cloud_fields import fitted
 from sensor_noise_ros.messages.packing import copy_items, copy_kept, read_words
-from sensor_noise_ros.models.lidar.ordering import sorting_order
+from sensor_noise_ros.sensors.lidar.models.ordering import sorting_order
 
 quick = settings(derandomize=True, max_examples=100, deadline=None)
 COUNTS = st.sampled_from([0, 1, 7, 8, 11, 12, 256, 259, 600])

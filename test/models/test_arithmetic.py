@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensor_noise_ros.models.arithmetic import exp
+from sensor_noise_ros.simd.arithmetic import exp
 
 
 def test_exp_is_good_to_two_units_in_the_last_place():

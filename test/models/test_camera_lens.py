@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sensor_noise_ros.models.camera.lens import Lens
+from sensor_noise_ros.sensors.camera.models.lens import Lens
 
 FOCAL, CENTRE = (410.0, 400.0), (322.0, 236.5)
 MATRIX = np.array([[FOCAL[0], 0, CENTRE[0]], [0, FOCAL[1], CENTRE[1]], [0, 0, 1]])

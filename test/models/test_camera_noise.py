@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import fft, stats
 
-from sensor_noise_ros.models.camera import noise
-from sensor_noise_ros.models.camera.noise import SensorNoise, noiseless
-from sensor_noise_ros.models.camera.photosite import Photosite
-from sensor_noise_ros.models.camera.transfer import decoding_table
-from sensor_noise_ros.models.camera.warm_up import warm_up
+from sensor_noise_ros.sensors.camera.models import noise
+from sensor_noise_ros.sensors.camera.models.noise import SensorNoise, noiseless
+from sensor_noise_ros.sensors.camera.models.photosite import Photosite
+from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
+from sensor_noise_ros.sensors.camera.models.warm_up import warm_up
 
 DAY = Photosite(white=20_000, read=3, prnu=0.005, dsnu=1)
 NIGHT = Photosite(white=200, read=0.5, dark=0.3, prnu=0.005, dsnu=1)
@@ -30,8 +30,8 @@ def record(source, site, *, dtype=None, transfer="srgb", key=1, sensor=None):
 
 
 def record_into(target, source, site, *, transfer="srgb", key=1, sensor=None):
-    recording = (sensor or SensorNoise(7)).recording(target, transfer, site, key)
-    noise.record(source, transfer, recording)
+    readout = (sensor or SensorNoise(7)).readout(target, transfer, site, key)
+    noise.record(source, transfer, readout)
 
 
 def encode(light, target, transfer):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from sensor_noise_ros.models.camera.motion_blur import Streaks
-from sensor_noise_ros.models.camera.noise import SensorNoise, noiseless, record
-from sensor_noise_ros.models.camera.photosite import Photosite
-from sensor_noise_ros.models.camera.resample import resample
-from sensor_noise_ros.models.camera.rows import colour_shape
-from sensor_noise_ros.models.camera.warp import Warp
+from sensor_noise_ros.sensors.camera.models.motion_blur import Streaks
+from sensor_noise_ros.sensors.camera.models.noise import SensorNoise, noiseless, record
+from sensor_noise_ros.sensors.camera.models.photosite import Photosite
+from sensor_noise_ros.sensors.camera.models.resample import resample
+from sensor_noise_ros.sensors.camera.models.rows import colour_shape
+from sensor_noise_ros.sensors.camera.models.warp import Warp
 
 HEIGHT, WIDTH, STEP, TILE = 150, 101, 4, 16
 
@@ -59,6 +59,6 @@ def test_recording_row_by_row_gives_what_recording_the_whole_image_does(channels
     streaks = Streaks(rng.normal(0, 5, (2, -(-HEIGHT // TILE), -(-WIDTH // TILE))), TILE)
     site, sensor = Photosite(white=500, read=1.5, prnu=0.02, row=2), SensorNoise(1)
     at_once, in_turn = source.copy(), source.copy()
-    resample(source, "linear", turn(0.1), streaks, 1e6, sensor.recording(at_once, "srgb", site, 2))
-    record(resampled(source, 0.1, streaks), "linear", sensor.recording(in_turn, "srgb", site, 2))
+    resample(source, "linear", turn(0.1), streaks, 1e6, sensor.readout(at_once, "srgb", site, 2))
+    record(resampled(source, 0.1, streaks), "linear", sensor.readout(in_turn, "srgb", site, 2))
     np.testing.assert_array_equal(at_once, in_turn)

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.build import shared_data
 
-from sensor_noise_ros.models.gnss import atmosphere, solution, street
-from sensor_noise_ros.models.gnss.orbits import NOMINAL, WEEK, Satellites
-from sensor_noise_ros.settings.gnss_almanac import Orbit, read_almanac
+from sensor_noise_ros.sensors.gnss.almanac import Orbit, read_almanac
+from sensor_noise_ros.sensors.gnss.models import atmosphere, solution, street
+from sensor_noise_ros.sensors.gnss.models.orbits import NOMINAL, WEEK, Satellites
 
 PLACES = [(48, 11, 500), (0, 0, 0), (-33.9, 151.2, 40), (78, -179.99, 3000), (-89.9, 40, 2800)]
 

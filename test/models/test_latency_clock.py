@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sensor_noise_ros.models.latency_clock import LatencyClock
+from sensor_noise_ros.pipeline.latency_clock import LatencyClock
 
 MS = 1_000_000
 TICK = 50 * MS

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sensor_noise_ros.models import polar, rigid
-from sensor_noise_ros.models.lidar.motion_distortion import distort, knot_times
+from sensor_noise_ros.maths import polar, rigid
+from sensor_noise_ros.sensors.lidar.models.motion_distortion import distort, knot_times
 
 PERIOD = 0.1
 TWIST = np.array([15.0, 1, 0.5, 0.1, -0.2, 0.6])

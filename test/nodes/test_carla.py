@@ -8,7 +8,7 @@ from support.build import cdr
 
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 
 pytest.importorskip("tf2_msgs.msg")
 

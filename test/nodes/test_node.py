@@ -10,7 +10,7 @@ from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.settings.catalogue import parameters_of
+from sensor_noise_ros.params.kinds import parameters_of
 
 srv = pytest.importorskip("rcl_interfaces.srv")
 

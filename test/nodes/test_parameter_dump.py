@@ -7,7 +7,7 @@ import pytest
 import yaml
 from support import build
 
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 
 pytest.importorskip("rclpy")
 from rcl_interfaces.srv import GetParameters, ListParameters, SetParameters
@@ -41,7 +41,7 @@ def test_a_dump_is_a_rig_and_undoes_later_changes(live, tmp_path):
     assert not live.set("/gnss", "bias.up", 3)
     values = dump(live)
     (sensor,) = load_rig(saved(tmp_path / "dump.yaml", values))
-    assert sensor.demanded(*sensor.errors) == ["bias.up"]
+    assert sensor.demanded(*sensor.active) == ["bias.up"]
     assert sensor.values.items() <= values.items()
 
     for key, value in {"model": "constellation", "street.height": 9, "preset": "ideal"}.items():

@@ -13,7 +13,7 @@ from support.build import SECOND
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.nodes import capacity
 from sensor_noise_ros.nodes.backlog import Backlog
-from sensor_noise_ros.sensors.delivery import Delivery
+from sensor_noise_ros.pipeline.delivery import Delivery
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 
@@ -35,15 +35,17 @@ def frame(number, rows=100, columns=100):
 @pytest.fixture
 def followed(live):
     """Return a follower of /image that takes only when told to, and the numbers that it took."""
-    from sensor_noise_ros.nodes.follower import Follower
+    from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
 
     live.offer("/image", IMAGE, readers=0)
     taken = []
-    follower = Follower(
+    subscription = AdaptiveSubscription(
         live.probe, "/image", [IMAGE], None, lambda each, _: taken.append(stamp_of(each) // SECOND)
     )
-    live.wait(lambda: follower.follow() or live.probe.outlets["/image"].get_subscription_count())
-    return follower, taken
+    live.wait(
+        lambda: subscription.follow() or live.probe.outlets["/image"].get_subscription_count()
+    )
+    return subscription, taken
 
 
 def test_the_backlog_is_bounded_in_bytes_and_age_and_sheds_the_oldest():
@@ -73,26 +75,26 @@ def test_messages_that_wait_for_companions_hold_back_the_next():
 
 def test_dds_holds_only_the_newest_that_fit_and_the_rest_are_counted(live, followed, monkeypatch):
     monkeypatch.setattr(capacity, "QUEUE_BYTES", 5 * capacity.size_of(frame(1)))
-    follower, taken = followed
+    subscription, taken = followed
     # The second burst reaches both the first subscription and its successor.
     for burst in (range(1, 4), range(4, 8), range(8, 28)):
         live.send("/image", *map(frame, burst))
-        live.wait(lambda burst=burst: follower.drain() or burst[-1] in taken)
+        live.wait(lambda burst=burst: subscription.drain() or burst[-1] in taken)
     assert taken == [*range(1, 8), *range(23, 28)]
-    assert follower.missed == 15
+    assert subscription.missed == 15
 
 
 def test_a_second_publisher_is_no_gap_in_the_sequence(live, followed):
-    follower, taken = followed
+    subscription, taken = followed
     live.send("/image", *map(frame, range(1, 11)))
-    live.wait(lambda: follower.drain() or len(taken) == 10)
+    live.wait(lambda: subscription.drain() or len(taken) == 10)
     first = live.probe.outlets["/image"]
     live.offer("/image", IMAGE)
     live.settle()
     for number, outlet in enumerate([live.probe.outlets["/image"], first] * 2, 11):
         outlet.publish(build.cdr(frame(number)))
-        live.wait(lambda number=number: follower.drain() or len(taken) == number)
-    assert follower.missed == 0
+        live.wait(lambda number=number: subscription.drain() or len(taken) == number)
+    assert subscription.missed == 0
 
 
 def test_no_message_is_lost_or_repeated_while_both_queues_shrink(live):
@@ -121,12 +123,12 @@ def test_no_message_is_lost_or_repeated_while_both_queues_shrink(live):
 
 
 def test_a_publisher_is_not_replaced_under_a_subscriber_that_stalls_briefly(live, monkeypatch):
-    from sensor_noise_ros.nodes import outlets
-    from sensor_noise_ros.nodes.endpoints import Wire
+    from sensor_noise_ros.nodes import publishers as outlets
+    from sensor_noise_ros.nodes.endpoints import TopicSpec
 
     monkeypatch.setattr(outlets, "_DISCOVERY_NS", 0)
-    out = outlets.Outlets(live.probe, {"data": "/out"})
-    out.open("data", Wire(COMPRESSED))
+    out = outlets.Publishers(live.probe, {"data": "/out"})
+    out.open("data", TopicSpec(COMPRESSED))
 
     def send(name, size=10):
         data = np.zeros(size, np.uint8)

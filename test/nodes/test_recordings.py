@@ -7,7 +7,7 @@ from support.build import cdr, shared_data
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.bag.recording import open_recording
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 
 MOUNT = {"mount.x": 0.3, "mount.z": 0.5}
 RIGS = {

@@ -7,8 +7,8 @@ from support.camera import STAMP, pixels_of
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.maths import rigid
+from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL
 
 PIXELS = np.kron(np.random.default_rng(0).integers(30, 225, (12, 16)), np.ones((4, 4)))
 MOVING = {"motion.odometry": "/odom", "shutter.readout_time": 0.03, "exposure.time": 0.02}

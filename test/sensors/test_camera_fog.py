@@ -5,7 +5,7 @@ import pytest
 from support import build
 from support.camera import STAMP, film, ideal, pixels_of, shoot_pixels
 
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.maths import rigid
 
 BLACK = np.zeros((180, 320, 3), np.float32)
 ROWS, COLUMNS = np.mgrid[:180, :320]

@@ -12,7 +12,7 @@ from support import build
 from support.camera import OPTICAL, STAMP, dots, moments, pixels_of, shoot, shoot_pixels, worst_miss
 
 from sensor_noise_ros.errors import MissingCompanionError, SettingsError
-from sensor_noise_ros.settings.catalogue import parameters_of
+from sensor_noise_ros.params.kinds import parameters_of
 from sensor_noise_ros.tools import scene
 
 WIDTH, HEIGHT, FOCAL = 640, 480, 400.0

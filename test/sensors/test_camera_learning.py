@@ -11,7 +11,7 @@ from support.camera import STAMP, film, pixels_of, shoot
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 
 TEXTURE = np.random.default_rng(0).integers(30, 225, (24, 32, 3), np.uint8)
 YARD = np.where(np.eye(24, 32), 31_000, 28_815).astype(np.uint16)

@@ -7,7 +7,7 @@ from support import build
 from support.camera import STAMP, dots, film, ideal, moments, shoot, shoot_pixels
 
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.models.camera.defocus import defocus
+from sensor_noise_ros.sensors.camera.models.defocus import defocus
 
 GREY = np.full((180, 320, 3), 0.5, np.float32)
 MONO = {"content": "colour"}

@@ -13,9 +13,9 @@ from support import build
 from support.camera import STAMP, film, ideal, pixels_of, shoot, shoot_pixels
 
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError, SettingsError
-from sensor_noise_ros.messages.image_encoding import find_encoding
-from sensor_noise_ros.settings.camera import STAGES
-from sensor_noise_ros.settings.catalogue import parameters_of
+from sensor_noise_ros.params.kinds import parameters_of
+from sensor_noise_ros.sensors.camera.messages.image_encoding import find_encoding
+from sensor_noise_ros.sensors.camera.settings import STAGES
 
 BY_STAGE = {
     "scene": {"environment.visibility": 80, "flicker.share": 0.5, "scene.highlights": 1},

@@ -21,7 +21,7 @@ from support.camera import (
 )
 
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.tools import scene
 
 WIDTH, HEIGHT, FOCAL = 640, 480, 400.0

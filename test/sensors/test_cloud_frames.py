@@ -8,7 +8,7 @@ from support.recorded import recorded
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.maths import rigid
 
 XYZ = scattered(2000, azimuths=(-3, 3))[0]
 PLACE = {"x": 1.5, "y": -0.4, "z": 1.9, "pitch_deg": 5, "yaw_deg": 40}

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from support import build
 from support.imu import TERMS, TRIADS, allan_variances, fitted, ideal, record, stream, values
 
-from sensor_noise_ros.settings.imu_presets import PRESETS
+from sensor_noise_ros.sensors.imu.presets import PRESETS
 
 SEEDS = 150
 

@@ -8,8 +8,8 @@ from support import build
 from support.clouds import STAMP_NS, assert_normal, assert_share, degraded
 
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models import rigid
 
 CORNERS = np.array([7 + 4j, -5 + 4j, -5 - 3j, 7 - 3j])
 # Four walls, and a board that stands in front of one.

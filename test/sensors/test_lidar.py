@@ -21,8 +21,8 @@ from support.clouds import (
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import MissingCompanionError
+from sensor_noise_ros.maths import polar, rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models import polar, rigid
 from sensor_noise_ros.tools import scene
 
 COUNT = 100_000
@@ -154,11 +154,11 @@ def test_each_point_lies_on_the_street_when_seen_from_its_own_pose(time):
 def drive_round_a_bend(mount):
     start = rigid.pose_from_degrees((3000, -2000, 50), 0, 0, 130)
     poses = {step: start @ rigid.exp(np.array(BEND), step * 0.02) for step in range(-8, 4)}
-    companions = [
+    auxiliary = [
         ("odometry", build.odometry(STAMP_NS + step * 20_000_000, pose))
         for step, pose in poses.items()
     ]
-    return poses, [*companions, ("tf", build.tf(STAMP_NS, "base_link", "sensor", mount))]
+    return poses, [*auxiliary, ("tf", build.tf(STAMP_NS, "base_link", "sensor", mount))]
 
 
 MOUNT = rigid.pose_from_degrees((1.5, -0.4, 1.9), 2, -5, 40)
@@ -166,9 +166,9 @@ MOUNT = rigid.pose_from_degrees((1.5, -0.4, 1.9), 2, -5, 40)
 
 def test_kiss_icp_undoes_the_distortion():
     preprocess = pytest.importorskip("kiss_icp.preprocess")
-    poses, companions = drive_round_a_bend(MOUNT)
+    poses, auxiliary = drive_round_a_bend(MOUNT)
     lidar = degrader("lidar", {"preset": "ideal", **PERIOD})
-    for role, message in companions:
+    for role, message in auxiliary:
         lidar.observe(role, message)
     points = read(*build.degrade_all(lidar, [cloud()]))
     motion = np.linalg.inv(poses[-5] @ MOUNT) @ poses[0] @ MOUNT
@@ -182,11 +182,11 @@ def test_arrival_order_does_not_change_the_result():
     *odometry, transform = drive_round_a_bend(MOUNT)[1]
     outputs = set()
     for place in (0, 4, 9, 13):
-        for companions in ([transform, *odometry], [*odometry, transform]):
+        for auxiliary in ([transform, *odometry], [*odometry, transform]):
             lidar = degrader("lidar", {"motion.odometry": "/odometry", **PERIOD})
-            deliveries = [d for each in companions[:place] for d in lidar.observe(*each)]
+            deliveries = [d for each in auxiliary[:place] for d in lidar.observe(*each)]
             deliveries += lidar.process(cloud(slice(500)))
-            deliveries += [d for each in companions[place:] for d in lidar.observe(*each)]
+            deliveries += [d for each in auxiliary[place:] for d in lidar.observe(*each)]
             (delivery,) = deliveries
             outputs.add(build.cdr(delivery.message))
     assert len(outputs) == 1

@@ -90,7 +90,7 @@ def test_a_drivers_own_rings_and_times_carry_over():
 
 def test_a_chosen_period_needs_no_odometry_if_the_points_stay():
     params = {"layout": "velodyne", "scan": {"period": 0.05, "distort": False}}
-    assert not degrader("lidar", params).configuration.lacking_odometry()
+    assert not degrader("lidar", params).configuration.unmet_need()
     assert read(degraded("lidar", bare(), params))["time"][-1] == pytest.approx(0.05, abs=1e-4)
 
 

@@ -23,8 +23,8 @@ from support.clouds import (
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.models.lidar.echoes import Label
-from sensor_noise_ros.settings.lidar import LidarSettings
+from sensor_noise_ros.sensors.lidar.models.echoes import Label
+from sensor_noise_ros.sensors.lidar.settings import LidarSettings
 
 RAYS, AZIMUTHS, RINGS = fan(np.linspace(-15, 15, 32), 2000)
 COUNT, COLUMN = len(RAYS), 2 * np.pi / 2000

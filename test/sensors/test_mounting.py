@@ -10,10 +10,10 @@ from support import build
 from support.build import SECOND
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths import rigid
+from sensor_noise_ros.maths.frame_tree import FrameTree
+from sensor_noise_ros.maths.trajectory import Sample
 from sensor_noise_ros.messages.geometry import transforms_in
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.models.frame_tree import FrameTree
-from sensor_noise_ros.models.trajectory import Sample
 
 POINTS = np.array([[10.0, 0, 0], [0, 20, 1], [-5, -5, -2], [3, 4, 5]])
 FIXED = {"x": 0.1, "y": -0.2, "z": 0.3, "roll_deg": 1, "pitch_deg": -2, "yaw_deg": 3}

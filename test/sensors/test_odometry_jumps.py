@@ -10,10 +10,10 @@ from support import build
 from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.geometry import odometry_sample
 from sensor_noise_ros.messages.header import with_frame, with_stamp
-from sensor_noise_ros.models import rigid
 
 START, STEP = 1000 * SECOND, SECOND // 50
 TWIST = np.array([8.0, 0, 0, 0, 0, 0.3])

@@ -23,10 +23,10 @@ from support.recorded import recorded
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import SettingsError
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models import rigid
-from sensor_noise_ros.tools.comparison.ranges import read_range
-from sensor_noise_ros.tools.readings import returns_of
+from sensor_noise_ros.sensors.common.readings import returns_of
+from sensor_noise_ros.sensors.ultrasonic.compare import read_range
 
 RAYS, AZIMUTHS, RINGS = fan(np.linspace(-10, 10, 8), 360)
 TURNS = (np.pi - AZIMUTHS) / (2 * np.pi)

@@ -10,7 +10,7 @@ from support.build import SECOND, STORE, as_rclpy, cdr, from_rclpy
 
 from sensor_noise_ros import MalformedMessageError, MissingCompanionError, SettingsError, degrader
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.sensors.delivery import Outbox
+from sensor_noise_ros.pipeline.delivery import Outbox
 from sensor_noise_ros.tools import scene
 
 INPUTS = {

@@ -29,7 +29,7 @@ from support.radar import (
     SPEEDS,
     XYZ,
     assert_consistent,
-    mirrors,
+    derived_fields,
     radar_cloud,
     radar_scan,
     radial_velocity,
@@ -60,7 +60,7 @@ def test_noise_is_polar_and_only_the_measurement_changes(name):
         assert_normal(each, stddev)
     assert np.abs(np.corrcoef(errors) - np.eye(4)).max() < 5 / COUNT**0.5
     assert_consistent(name, points)
-    changed = (*"xyz", *mirrors(XYZ, 1), *RADIAL, "vx", "vy", "vz", "vx_comp", "vy_comp")
+    changed = (*"xyz", *derived_fields(XYZ, 1), *RADIAL, "vx", "vy", "vz", "vx_comp", "vy_comp")
     assert np.array_equal(bytes_outside(output, *changed), bytes_outside(clean, *changed))
 
 

@@ -23,8 +23,8 @@ from support.radar import LAYOUTS, XYZ, assert_consistent, radar_cloud, radar_sc
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.models.radar.detections import Label
-from sensor_noise_ros.settings.radar import RadarSettings
+from sensor_noise_ros.sensors.radar.models.detections import Label
+from sensor_noise_ros.sensors.radar.settings import RadarSettings
 from sensor_noise_ros.tools import scene
 
 COUNT = 10_000

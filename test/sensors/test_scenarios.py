@@ -11,8 +11,8 @@ from support.build import SECOND, STORE, cdr
 from sensor_noise_ros import SensorNoiseError, SettingsError, degrader
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
-from sensor_noise_ros.settings.rig import with_changes
-from sensor_noise_ros.settings.scenario import library
+from sensor_noise_ros.params.rig import with_changes
+from sensor_noise_ros.params.scenario import library
 from sensor_noise_ros.tools import scene
 
 START = 1_700_000_000 * SECOND + 123
@@ -29,7 +29,7 @@ def write(tmp_path):
     return write
 
 
-def course(path, key="timing.clock_offset", steps=20, kind="imu", name=None, **params):
+def run(path, key="timing.clock_offset", steps=20, kind="imu", name=None, **params):
     """Return the value that the scenario gives a parameter at each quarter of a second."""
     pipeline, values = degrader(kind, {"preset": "ideal", "scenario": path, **params}, name), []
     for step in range(steps):
@@ -57,35 +57,35 @@ def test_an_event_covers_its_half_open_span_and_reaches_the_messages(write):
 def test_ramps_repeats_and_overlaps(write):
     ramped = write("at: 0.5, duration: 2, ramp: 1, ramp_out: 0.5, set: {timing.clock_offset: 5}")
     expected = [None, None, 1, 2, 3, 4, 5, 5, 5, 3, None]
-    assert course(ramped, steps=11, **{"timing.clock_offset": 1}) == expected
+    assert run(ramped, steps=11, **{"timing.clock_offset": 1}) == expected
     repeated = write(
         "at: 0.25, duration: 0.25, every: 0.75, count: 2, set: {timing.clock_offset: 1}"
     )
-    assert course(repeated, steps=9) == [None, 1, None, None, 1, None, None, None, None]
+    assert run(repeated, steps=9) == [None, 1, None, None, 1, None, None, None, None]
     stacked = write(
         "at: 0, set: {timing.clock_offset: 2}",
         "at: 0.25, duration: 0.75, ramp: 0.5, set: {timing.clock_offset: 4}",
     )
-    assert course(stacked, steps=5) == [2, 2, 3, 4, 2]
+    assert run(stacked, steps=5) == [2, 2, 3, 4, 2]
 
 
 def test_visibility_ramps_by_its_reciprocal_from_clear_air(write):
     fog = write("at: 0, ramp: 1, set: {environment.visibility: 50}")
-    assert course(fog, "environment.visibility", 5) == pytest.approx([0, 200, 100, 200 / 3, 50])
+    assert run(fog, "environment.visibility", 5) == pytest.approx([0, 200, 100, 200 / 3, 50])
 
 
 def test_no_ramp_leads_through_the_small_numbers_next_to_an_automatic_zero(write):
     faster = write("at: 0, ramp: 1, set: {rate: 200}")
-    assert course(faster, "rate", 3) == [200, 200, 200]
-    assert course(faster, "rate", 3, rate=100) == [100, 125, 150]
+    assert run(faster, "rate", 3) == [200, 200, 200]
+    assert run(faster, "rate", 3, rate=100) == [100, 125, 150]
 
 
 def test_ranges_are_drawn_by_seed_anew_each_time_and_alike_for_all_sensors(write):
     path = write("at: [0, 0], duration: 0.25, every: 0.25, set: {timing.clock_offset: [1, 3]}")
-    drawn = np.array(course(path, steps=300))
+    drawn = np.array(run(path, steps=300))
     assert 1 <= drawn.min() < drawn.max() <= 3
     assert drawn.mean() == pytest.approx(2, abs=5 * 2 / (12 * 300) ** 0.5)
-    assert course(path, kind="gnss", name="other") == list(drawn[:20]) != course(path, seed=1)
+    assert run(path, kind="gnss", name="other") == list(drawn[:20]) != run(path, seed=1)
 
 
 def test_a_held_scenario_starts_when_released_and_redraws_no_drift(write):
@@ -181,7 +181,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     text = "---\r\nevents:\r\n- name: é\r\n  at: 5e-1  # s\r\n  duration: '1'\r\n"
     text += "  sensors: imu\r\n  set:\r\n    timing:\r\n      clock_offset: 1\r\n"
     (tmp_path / "saved.yaml").write_bytes(text.encode(encoding))
-    assert course(str(tmp_path / "saved.yaml"), steps=7) == [None, None, 1, 1, 1, 1, None]
+    assert run(str(tmp_path / "saved.yaml"), steps=7) == [None, None, 1, 1, 1, 1, None]
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from support import build
 from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models import rigid
 
 START, WALL, STEP = 1000 * SECOND, 1_700_000_000 * SECOND, SECOND // 10
 COUNT = 40

@@ -15,7 +15,7 @@ from support.clouds import STAMP_NS, assert_normal, assert_share, degraded
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError, SettingsError
-from sensor_noise_ros.settings.ultrasonic import UltrasonicSettings
+from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 from sensor_noise_ros.tools import scene
 
 COUNT, INF = 2000, math.inf

@@ -11,7 +11,7 @@ from support.build import SECOND, STORE, cdr, imu
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.bag.recording import open_recording
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 
 
 def write_bag(path, records, storage="mcap", *, types=None, qos=None, version=9, compression=None):

@@ -6,8 +6,8 @@ import numpy as np
 from support import build
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.messages.image import RawPicture
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.maths import rigid
+from sensor_noise_ros.sensors.camera.messages.image import RawPicture
 
 STAMP = 5 * build.SECOND
 # A camera whose optical frame is the vehicle's, so that a spin is given in optical axes.
@@ -29,10 +29,10 @@ def shoot(image, params, info=None, spin=None, velocity=(0, 0, 0), depth=None):
     return out["data"], out.get("camera_info")
 
 
-def shoot_pixels(pixels, encoding, params, focal=400.0, spin=None, **companions):
+def shoot_pixels(pixels, encoding, params, focal=400.0, spin=None, **auxiliary):
     """Do the same for an array, taken through a centred pinhole."""
     info = build.camera_info(STAMP, pixels.shape[1], pixels.shape[0], focal)
-    image, _ = shoot(build.image(STAMP, pixels, encoding), params, info, spin, **companions)
+    image, _ = shoot(build.image(STAMP, pixels, encoding), params, info, spin, **auxiliary)
     return pixels_of(image).reshape(pixels.shape)
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from support import build
 
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL
 
 CONFIG = Path(__file__).parents[2] / "config"
 TICK = 0.05

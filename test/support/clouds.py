@@ -4,7 +4,7 @@ import numpy as np
 from support import build
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.models import rigid
+from sensor_noise_ros.maths import rigid
 
 STAMP_NS = 1_700_000_000 * build.SECOND
 _TYPES = {number: code for code, number in build.POINT_TYPES.items()}

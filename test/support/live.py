@@ -9,8 +9,8 @@ from rclpy.serialization import deserialize_message
 from support.build import STORE, cdr
 
 from sensor_noise_ros.messages.access import type_of
-from sensor_noise_ros.nodes.endpoints import Wire, advertise, message_class
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.probe import Probe
 from sensor_noise_ros.tools.processes import running
 from sensor_noise_ros.tools.remote import set_live
@@ -63,25 +63,25 @@ class Live:
     def wait(self, done, what="the condition"):
         self.probe.wait(done, what, PATIENCE)
 
-    def offer(self, topic, type_name, *, readers=1, depth=None, **wire):
-        outlet = advertise(self.probe, topic, Wire(type_name, **wire), depth)
+    def offer(self, topic, type_name, *, readers=1, depth=None, **spec):
+        outlet = advertise(self.probe, topic, TopicSpec(type_name, **spec), depth)
         self.probe.outlets[topic] = outlet
         self.wait(lambda: outlet.get_subscription_count() >= readers, f"a reader of {topic}")
 
     def withdraw(self, topic):
         self.probe.destroy_publisher(self.probe.outlets.pop(topic))
 
-    def listen(self, topic, type_name, *, wait=True, **wire):
+    def listen(self, topic, type_name, *, wait=True, **spec):
         self._types[topic] = type_name
-        self.probe.listen(topic, Wire(type_name, **wire))
+        self.probe.listen(topic, TopicSpec(type_name, **spec))
         if wait:
             offers = self.probe.get_publishers_info_by_topic
             self.wait(lambda: type_name in [each.topic_type for each in offers(topic)], topic)
 
-    def connect(self, topic, type_name, **wire):
+    def connect(self, topic, type_name, **spec):
         """Offer an input, and listen to its output."""
         self.listen(f"/degraded{topic}", type_name, wait=False)
-        self.offer(topic, type_name, **wire)
+        self.offer(topic, type_name, **spec)
         self.wait(lambda: self.probe.count_publishers(f"/degraded{topic}"), "the output")
         self.settle()
 

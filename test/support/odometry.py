@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 from support import build
 
 from sensor_noise_ros import degrader
+from sensor_noise_ros.maths.rigid import pose_from_degrees
 from sensor_noise_ros.messages.geometry import odometry_sample
-from sensor_noise_ros.models.rigid import pose_from_degrees
 
 START = pose_from_degrees((4000, -2500, 30), 0, 0, 25)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from click.testing import CliRunner
 
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.cli import main
 
 

@@ -30,7 +30,7 @@ LAYOUTS = {
 RADIAL = ("Velocity", "velocity", "v", "range_rate", "radial_velocity_ms", "vrad")
 
 
-def mirrors(xyz, sense):
+def derived_fields(xyz, sense):
     ranges, azimuths, elevations = polar_of(xyz)
     return (
         dict.fromkeys(("Range", "depth", "r", "range"), ranges)
@@ -49,7 +49,7 @@ def radar_cloud(name, xyz=XYZ, height=1):
     speeds = SPEEDS[: len(xyz)]
     vx, vy, vz = line_of_sight(xyz, dtype.names).T * speeds
     vectors = {"vx": vx, "vy": vy, "vz": vz, "vx_comp": vx, "vy_comp": vy}
-    values = mirrors(xyz, sense) | dict.fromkeys(RADIAL, speeds) | vectors
+    values = derived_fields(xyz, sense) | dict.fromkeys(RADIAL, speeds) | vectors
     return message_of(points_in(dtype, xyz, **values), height=height)
 
 
@@ -62,7 +62,7 @@ def radial_velocity(points):
 
 
 def assert_consistent(name, points):
-    for field, values in mirrors(xyz_of(points), LAYOUTS[name][1]).items():
+    for field, values in derived_fields(xyz_of(points), LAYOUTS[name][1]).items():
         assert field not in points.dtype.names or np.allclose(points[field], values, 0, 1e-4)
 
 

@@ -14,7 +14,7 @@ from support.bags import read_bag, write_bag
 from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.cli import main
 from sensor_noise_ros.tools.launching import launched_rig, node_arguments, objects_for_vehicle
 

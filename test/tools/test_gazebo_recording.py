@@ -10,7 +10,7 @@ from support.bags import read_bag, read_bytes, write_bag
 
 from sensor_noise_ros.bag.recording import open_recording
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.cli import main
 
 WEATHER = """\

@@ -189,8 +189,8 @@ def timed(stamp_ns):
         (timed, odometry() + mount(), None, "distorted already"),
     ],
 )
-def test_the_rate_is_set_and_makes_no_motion_mandatory(survey, cloud, companions, rate, reason):
-    rig = survey(stream("/lidar", cloud), companions)
+def test_the_rate_is_set_and_makes_no_motion_mandatory(survey, cloud, auxiliary, rate, reason):
+    rig = survey(stream("/lidar", cloud), auxiliary)
     assert rig.sensors["lidar"].get("scan.rate") == rate
     assert "scan.period" not in rig.sensors["lidar"]
     assert reason in rig.comments

@@ -7,7 +7,7 @@ import pytest
 from support import build
 from support.printed_rig import checked_rig
 
-from sensor_noise_ros.settings.parameter_file import read_parameter_file
+from sensor_noise_ros.params.parameter_file import read_parameter_file
 from sensor_noise_ros.tools.rig_text import Block, render
 
 rclpy = pytest.importorskip("rclpy")

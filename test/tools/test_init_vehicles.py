@@ -9,9 +9,9 @@ from support import build
 from support.bags import write_bag
 from support.printed_rig import invoke, printed_rig
 
-from sensor_noise_ros.models import mounting
-from sensor_noise_ros.settings.rig import load_rig
-from sensor_noise_ros.tools.survey.uncovered import looks_like_sensor
+from sensor_noise_ros.params.rig import load_rig
+from sensor_noise_ros.pipeline import mounting
+from sensor_noise_ros.tools.discovery.uncovered import looks_like_sensor
 
 STAMPS = range(build.SECOND, 2 * build.SECOND, build.SECOND // 4)
 

@@ -2,8 +2,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sensor_noise_ros.settings.names import is_valid_name
-from sensor_noise_ros.settings.parameter_file import read_parameter_file
+from sensor_noise_ros.params.names import is_valid_name
+from sensor_noise_ros.params.parameter_file import read_parameter_file
 from sensor_noise_ros.tools.rig_text import Block, node_name, render
 
 TEXT = st.text() | st.text("ynoNO.019ex-_/*:#'\" \n\r\x85\u2028\ufeff", max_size=6)

@@ -20,7 +20,7 @@ from support.build import SECOND
 from sensor_noise_ros import SensorNoiseError
 from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.sensors.degrader import Degrader
+from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.tools.cli import main
 from sensor_noise_ros.truth.log import TruthLog
 from sensor_noise_ros.truth.replay import load_replays

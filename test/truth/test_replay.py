@@ -14,8 +14,8 @@ from support.bags import read_bag, sensor, write_bag
 from support.build import SECOND, cdr
 
 from sensor_noise_ros.bag.degrade import degrade_bag
+from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models import rigid
 from sensor_noise_ros.tools.cli import main
 from sensor_noise_ros.truth.alignment import Arrival, aligned
 

@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.camera.axes import Finding, axes_by_name, axes_by_pose, axes_of
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL, pose_of
-from sensor_noise_ros.sensors.camera.effects import Now
-from sensor_noise_ros.settings.common import Mount
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.params.common import Mount
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL, pose_of
+from sensor_noise_ros.sensors.camera.models.axes import Finding, axes_by_name, axes_by_pose, axes_of
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 
 # The errors that are given along the frame's own axes.
 ALONG_AXES = tuple(
@@ -29,47 +30,47 @@ class Axes:
     def __init__(self) -> None:
         self.known: dict[str, str] = {}
 
-    def frame_from_optical(self, moment: Now) -> Floats:
+    def frame_from_optical(self, context: Context[CameraSettings]) -> Floats:
         """Return optical axes in those of the image's frame, which are optical if in doubt."""
-        return _FROM_OPTICAL[self._of_frame(moment).axes or "optical"]
+        return _FROM_OPTICAL[self._of_frame(context).axes or "optical"]
 
-    def mount_from_optical(self, moment: Now) -> Floats | None:
+    def mount_from_optical(self, context: Context[CameraSettings]) -> Floats | None:
         """Return optical axes in those of the mount, if they are known."""
-        return _FROM_OPTICAL.get(self._of_mount(moment).axes)
+        return _FROM_OPTICAL.get(self._of_mount(context).axes)
 
-    def vehicle_from_optical(self, moment: Now) -> Floats | None:
+    def vehicle_from_optical(self, context: Context[CameraSettings]) -> Floats | None:
         """Return the pose of the optical axes on the vehicle, if it is known."""
-        if (mount := moment.mount()) is None or (turn := self.mount_from_optical(moment)) is None:
+        if (mount := context.mount()) is None or (turn := self.mount_from_optical(context)) is None:
             return None
         return mount @ turn
 
-    def doubt(self, moment: Now, *, of_mount: bool = False) -> str:
+    def doubt(self, context: Context[CameraSettings], *, of_mount: bool = False) -> str:
         """Say, as a clause, why the axes of the frame or the mount are unknown, if they are."""
-        axes, evidence, _ = self._of_mount(moment) if of_mount else self._of_frame(moment)
+        axes, evidence, _ = self._of_mount(context) if of_mount else self._of_frame(context)
         if axes:
             return ""
-        return f"the axes of '{moment.frame}' are unknown, as {evidence}; set 'source.axes'"
+        return f"the axes of '{context.frame}' are unknown, as {evidence}; set 'source.axes'"
 
-    def _of_frame(self, moment: Now) -> Finding:
-        frame, companions, chosen = moment.frame, moment.companions, moment.settings.source.axes
+    def _of_frame(self, context: Context[CameraSettings]) -> Finding:
+        frame, auxiliary, chosen = context.frame, context.auxiliary, context.settings.source.axes
         if axes := self.known.get(frame) if chosen == "auto" else chosen:
             return Finding(axes, "it is known")
-        stamp_ns = companions.motion_stamp(moment.tick)
-        if found := axes_of(frame, companions.frames, companions.vehicle_frame, stamp_ns):
+        stamp_ns = auxiliary.motion_stamp(context.tick)
+        if found := axes_of(frame, auxiliary.frames, auxiliary.vehicle_frame, stamp_ns):
             self.known = {frame: found.axes} if found.is_sure else self.known
             return found
-        if moment.settings.mount.source == "parameters" and _typed(moment).axes == "optical":
-            return _typed(moment)
+        if context.settings.mount.source == "parameters" and _typed(context).axes == "optical":
+            return _typed(context)
         return Finding(axes_by_name(frame) or "optical", "its name, or sensor_msgs/Image, says so")
 
-    def _of_mount(self, moment: Now) -> Finding:
-        if moment.settings.mount.source == "tf" or moment.settings.source.axes != "auto":
-            return self._of_frame(moment)
-        return _typed(moment)
+    def _of_mount(self, context: Context[CameraSettings]) -> Finding:
+        if context.settings.mount.source == "tf" or context.settings.source.axes != "auto":
+            return self._of_frame(context)
+        return _typed(context)
 
 
-def _typed(moment: Now) -> Finding:
-    return _axes_of_mount(moment.settings.mount, moment.frame)
+def _typed(context: Context[CameraSettings]) -> Finding:
+    return _axes_of_mount(context.settings.mount, context.frame)
 
 
 @lru_cache(maxsize=16)

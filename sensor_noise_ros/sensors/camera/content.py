@@ -1,9 +1,14 @@
 """What the pixels of one camera hold."""
 
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.messages.image_encoding import content_of, holds_temperatures, may_be_thermal
-from sensor_noise_ros.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.effects import Now
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.camera.messages.image_encoding import (
+    content_of,
+    holds_temperatures,
+    may_be_thermal,
+)
+from sensor_noise_ros.sensors.camera.messages.picture import Picture
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 
 
 class Content:
@@ -16,11 +21,11 @@ class Content:
     def __init__(self) -> None:
         self.is_thermal: bool | None = None
 
-    def of(self, picture: Picture, moment: Now) -> str:
+    def of(self, picture: Picture, context: Context[CameraSettings]) -> str:
         """Return the content, which must be something that the encoding can hold."""
-        content, encoding = moment.settings.content, picture.encoding
+        content, encoding = context.settings.content, picture.encoding
         if content == "auto":
-            content = self._guess(picture, moment)
+            content = self._guess(picture, context)
         is_whole = not (encoding.is_bayer or encoding.is_yuv)
         fits = {
             "colour": encoding.dtype.kind != "i",
@@ -35,11 +40,11 @@ class Content:
             )
         return content
 
-    def _guess(self, picture: Picture, moment: Now) -> str:
-        topic = moment.configuration.inputs.get("data", "")
+    def _guess(self, picture: Picture, context: Context[CameraSettings]) -> str:
+        topic = context.configuration.inputs.get("data", "")
         if may_be_thermal(picture.declared, topic):
             if self.is_thermal is None:
                 self.is_thermal = holds_temperatures(picture.pixels)
             if self.is_thermal:
                 return "thermal"
-        return content_of(picture.declared, topic, moment.frame)
+        return content_of(picture.declared, topic, context.frame)

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from sensor_noise_ros.messages.picture import Picture
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.camera import depth, depth_noise
-from sensor_noise_ros.models.camera.view import Lattice, Shot
-from sensor_noise_ros.sensors.camera.effects import Now, effects
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.params.effect import Effect
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.camera.messages.picture import Picture
+from sensor_noise_ros.sensors.camera.models import depth, depth_noise, warm_up
+from sensor_noise_ros.sensors.camera.models.view import Lattice, Shot
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 
 
 def depths_of(picture: Picture, stride: int = 1) -> depth.Depths:
@@ -16,16 +18,25 @@ def depths_of(picture: Picture, stride: int = 1) -> depth.Depths:
     return depth.read(picture.pixels[top::stride, left::stride], picture.encoding.colour_order)
 
 
-def measure_depth(picture: Picture, shot: Shot | None, moment: Now, target: Array) -> None:
+def measure_depth(
+    picture: Picture, shot: Shot | None, context: Context[CameraSettings], target: Array
+) -> None:
     """Move the depths, each pixel whole, and then give them a depth camera's errors."""
     with np.errstate(all="ignore"):
         depths = depths_of(picture)
         if shot:
             warp = shot.view(Lattice()).warp(shot.pose)
             depths = depth.moved(depths, warp, shot.pose.advance(len(target)))
-        if effects(moment.configuration, "depth."):
-            metres = depth.metres_of(depths)
-            depth.set_metres(
-                depths, depth_noise.measured(metres, moment.settings.depth, moment.draws)
-            )
+        context.run((depths, context), DEPTH_NOISE.stage)
         depth.write(depths, target, picture.encoding.colour_order)
+
+
+def _add_noise(work: tuple[depth.Depths, Context[CameraSettings]]) -> None:
+    depths, context = work
+    measured = depth_noise.measured(depth.metres_of(depths), context.settings.depth, context.rng)
+    depth.set_metres(depths, measured)
+
+
+DEPTH_NOISE = Effect(
+    "depth noise", _add_noise, ("depth.*",), stage="depth", warm_up=warm_up.depth_errors
+)

@@ -6,19 +6,19 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
-from sensor_noise_ros.messages.image import RawPicture
-from sensor_noise_ros.messages.picture import Picture
-from sensor_noise_ros.models.arrays import Array, Singles
-from sensor_noise_ros.models.camera import depth_gaps, fog
-from sensor_noise_ros.models.camera.depth_gaps import FarClip
-from sensor_noise_ros.models.camera.lens import Lens
-from sensor_noise_ros.models.camera.scenery import Ground, Relief, along_axis
-from sensor_noise_ros.models.camera.thumbnail import enlarged
+from sensor_noise_ros.maths.arrays import Array, Singles
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.camera.axes import Axes
 from sensor_noise_ros.sensors.camera.depth import depths_of
-from sensor_noise_ros.sensors.camera.effects import Now
-from sensor_noise_ros.settings.camera import LOWEST_MOUNT
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.sensors.camera.messages.image import RawPicture
+from sensor_noise_ros.sensors.camera.messages.picture import Picture
+from sensor_noise_ros.sensors.camera.models import depth_gaps, fog
+from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
+from sensor_noise_ros.sensors.camera.models.lens import Lens
+from sensor_noise_ros.sensors.camera.models.scenery import Ground, Relief, along_axis
+from sensor_noise_ros.sensors.camera.models.thumbnail import enlarged
+from sensor_noise_ros.sensors.camera.settings import LOWEST_MOUNT, CameraSettings
 
 _RELIEF_SIDE = 480
 _FORWARD = (0.0, 0.0, 1.0)
@@ -38,16 +38,21 @@ class Distance:
     """Reads the depth and the mount of one image, each when it is first needed."""
 
     def __init__(
-        self, picture: Picture, lens: Lens | None, moment: Now, axes: Axes, clip: FarClip
+        self,
+        picture: Picture,
+        lens: Lens | None,
+        context: Context[CameraSettings],
+        axes: Axes,
+        clip: FarClip,
     ) -> None:
-        self._picture, self._lens, self._moment = picture, lens, moment
+        self._picture, self._lens, self._context = picture, lens, context
         self._size = picture.pixels.shape[1], picture.pixels.shape[0]
-        self._source, self._axes, self._clip = moment.settings.source, axes, clip
+        self._source, self._axes, self._clip = context.settings.source, axes, clip
 
     @cached_property
     def ground(self) -> Ground:
         """The flat ground under the mount."""
-        mount = self._axes.vehicle_from_optical(self._moment)
+        mount = self._axes.vehicle_from_optical(self._context)
         if mount is None or (height := mount[2, 3] - self._floor()) < LOWEST_MOUNT:
             return Ground(far=self._source.far)
         return Ground(tuple((-mount[2, :3]).tolist()), height, self._source.far)
@@ -96,12 +101,12 @@ class Distance:
 
     @cached_property
     def _depth(self) -> Picture | None:
-        moment = self._moment
-        if is_own_depth(moment.configuration):
+        context = self._context
+        if is_own_depth(context.configuration):
             return self._picture
-        if (message := moment.companions.depth(moment.tick.stamp_ns)) is None:
-            if topic := moment.configuration.inputs.get("depth"):
-                moment.cannot("paired depth", f"none on {topic} has this image's stamp")
+        if (message := context.input("depth")) is None:
+            if topic := context.configuration.inputs.get("depth"):
+                context.cannot("paired depth", f"none on {topic} has this image's stamp")
             return None
         picture = RawPicture(message)
         encoding = picture.encoding
@@ -136,12 +141,12 @@ class Distance:
 
     def _floor(self) -> float:
         """Return the ground's height in the vehicle's frame."""
-        moment, companions = self._moment, self._moment.companions
-        if "source.ground" in moment.configuration.chosen or moment.settings.mount.source != "tf":
+        context, auxiliary = self._context, self._context.auxiliary
+        if "source.ground" in context.configuration.chosen or context.settings.mount.source != "tf":
             return self._source.ground
-        vehicle, stamp_ns = companions.vehicle_frame, companions.motion_stamp(moment.tick)
+        vehicle, stamp_ns = auxiliary.vehicle_frame, auxiliary.motion_stamp(context.tick)
         footprint = vehicle[: vehicle.rfind("/") + 1] + _FOOTPRINT
-        pose = companions.frames.lookup(vehicle, footprint, stamp_ns)
+        pose = auxiliary.frames.lookup(vehicle, footprint, stamp_ns)
         return 0.0 if pose is None else float(pose[2, 3])
 
     def _to_ground(self) -> Array:

@@ -1,107 +1,52 @@
-"""The stages of a colour image from the sensor's face to the finished picture."""
+"""The effects on a colour image from the sensor's face to the finished picture."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.camera import adc, colour, mosaic, tone_curve
-from sensor_noise_ros.models.camera.defects import stuck_samples
-from sensor_noise_ros.models.camera.noise import SensorNoise
-from sensor_noise_ros.models.camera.photosite import Photosite
-from sensor_noise_ros.models.camera.rows import Transfer, colour_shape
-from sensor_noise_ros.sensors.camera.effects import cannot
-from sensor_noise_ros.sensors.camera.frame import Frame
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.params.effect import Effect, Need
+from sensor_noise_ros.sensors.camera.frame import COLOURS, Frame
+from sensor_noise_ros.sensors.camera.messages import image_codec
+from sensor_noise_ros.sensors.camera.models import (
+    adc,
+    colour,
+    exposure,
+    mosaic,
+    tone_curve,
+    warm_up,
+)
+from sensor_noise_ros.sensors.camera.models.channels import put_channels, take_channels
+from sensor_noise_ros.sensors.camera.models.defects import stuck_samples
+from sensor_noise_ros.sensors.camera.models.noise import SensorNoise
+from sensor_noise_ros.sensors.camera.models.photosite import Photosite
+from sensor_noise_ros.sensors.camera.models.rows import colour_shape
 
 _DARK_CURRENT_REFERENCE = 25.0
-_RESPONSE = ("colour.crosstalk", "colour.red_gain", "colour.green_gain", "colour.blue_gain")
-_MATRICES = ("isp.unmix", "isp.matrix.")
-_PROCESSING = ("isp.white_balance", *_MATRICES, "isp.tone_curve")
-_DEFECTS = ("noise.hot_pixels", "noise.dead_pixels")
 
 
-class Electronics:
-    """Takes frames through the sensor and its processor, and keeps the fixed patterns."""
-
-    def __init__(self) -> None:
-        self._noise: Callable[[int], SensorNoise] = lru_cache(maxsize=1)(SensorNoise)
-        self._stuck: Callable[..., Array] = lru_cache(maxsize=2)(stuck_samples)
-
-    def stages(
-        self, frame: Frame, target: Array, transfer: Transfer, raw_pattern: str
-    ) -> Iterator[str]:
-        """Apply one stage at a time, and yield its name.
-
-        If nothing follows the sensor, it writes to `target`, which becomes the frame's pixels.
-        `raw_pattern` is that of an output that is a mosaic.
-        """
-        settings = frame.moment.settings
-        _expose(frame)
-        yield "exposure"
-        _filter(frame, raw_pattern)
-        yield "filter"
-        develops = _develops(frame, raw_pattern)
-        keeps_black = transfer == "linear" and not develops
-        has_more = develops or frame.has("adc.bits", *_DEFECTS)
-        has_more |= bool(settings.adc.black_level) and not keeps_black
-        is_direct = frame.colours == colour_shape(target)[2] and not has_more
-        # A float target would keep what is above white.
-        is_direct &= target.dtype.kind != "f" or not _saturates(frame)
-        self._read_out(frame, target if is_direct else None, transfer)
-        yield "sensor"
-        if frame.pattern and not raw_pattern:
-            frame.full_light()
-        if settings.adc.black_level and not keeps_black:
-            adc.subtract_black(frame.light(), settings.adc.black_level)
-        yield "demosaic"
-        if develops:
-            _correct(frame)
-        yield "colour"
-        if develops and frame.has("isp.tone_curve"):
-            tone_curve.compress(frame.light(), settings.isp.tone_curve)
-        yield "tone"
-
-    def _read_out(self, frame: Frame, target: Array | None, transfer: Transfer) -> None:
-        settings, traits = frame.moment.settings, frame.moment.traits.draws
-        saturates = _saturates(frame)
-        if frame.has("noise.", "adc.black_level"):
-            sensor, key = self._noise(traits.key("fixed pattern")), frame.moment.draws.key("noise")
-            site = _photosite(frame)
-            frame.record_into(
-                target, partial(sensor.recording, transfer=transfer, site=site, key=key)
-            )
-        if target is not None:
-            return
-        if saturates and frame.is_altered:
-            np.clip(frame.light(), 0, 1, out=frame.light())
-        for effect, share, level in (
-            ("hot", settings.noise.hot_pixels, 1.0),
-            ("dead", settings.noise.dead_pixels, settings.adc.black_level),
-        ):
-            if share:
-                stuck = self._stuck(frame.light().size, share, traits.key(effect))
-                frame.light().ravel()[stuck] = level
-        if settings.adc.bits:
-            adc.quantise(frame.light(), settings.adc.bits)
+def _aim(frame: Frame) -> None:
+    assert frame.control
+    frame.control.aim(frame.context.settings, exposure.metered(frame.samples()))
 
 
 def _expose(frame: Frame) -> None:
-    scale = frame.exposure.scale
-    if frame.can_colour("the light's colour", "scene.warmth"):
+    scale, warmth = frame.exposure.scale, frame.context.settings.scene.warmth
+    if warmth and frame.has_colours:
         frame.full_light()
-        _transform(frame, np.diag(colour.illuminant(frame.moment.settings.scene.warmth) * scale))
+        _transform(frame, np.diag(colour.illuminant(warmth) * scale))
     elif scale != 1:
         np.multiply(frame.light(), np.float32(scale), out=frame.light())
 
 
-def _filter(frame: Frame, raw_pattern: str) -> None:
-    settings = frame.moment.settings.colour
-    if frame.can_colour("the colour filters' response", *_RESPONSE):
-        frame.full_light()
-        _transform(frame, colour.response(settings))
-    has_filter = frame.can_colour("the Bayer mosaic", "colour.filter")
-    pattern = raw_pattern or (settings.filter if has_filter else "")
+def _respond(frame: Frame) -> None:
+    frame.full_light()
+    _transform(frame, colour.response(frame.context.settings.colour))
+
+
+def _sample(frame: Frame) -> None:
+    has_filter = frame.has("colour.filter") and frame.has_colours
+    pattern = frame.target_pattern or (frame.context.settings.colour.filter if has_filter else "")
     if pattern != frame.pattern:
         frame.full_light()
         light, samples = frame.turn_over(1)
@@ -109,24 +54,81 @@ def _filter(frame: Frame, raw_pattern: str) -> None:
         frame.pattern = pattern
 
 
-def _develops(frame: Frame, raw_pattern: str) -> bool:
-    """Tell whether the processor has work to do on the sensor's numbers."""
-    if raw_pattern and frame.has("isp."):
-        cannot(frame.moment, "image processing", "the output is a raw mosaic", "isp.")
-    return not raw_pattern and bool(frame.pattern or frame.has(*_PROCESSING))
+def _read_out(frame: Frame) -> None:
+    """Add the sensor's noise. If nothing follows, that goes straight into the target."""
+    context, target, stages = frame.context, frame.target, frame.context.configuration.stages
+    has_more = _develops(frame) or _takes_off_black(frame)
+    has_more |= any(not each.always for each in (*stages["sensor"], *stages["demosaic"]))
+    is_direct = frame.colours == colour_shape(target)[2] and not has_more
+    # A float target would keep what is above white.
+    is_direct &= target.dtype.kind != "f" or not _saturates(frame)
+    if frame.has("noise.*", "adc.black_level"):
+        sensor = frame.buffers.kept(SensorNoise, context.unit_rng.key("fixed pattern"))
+        site, key = _photosite(frame), context.rng.key("noise")
+        readout = partial(sensor.readout, transfer=frame.target_transfer, site=site, key=key)
+        frame.record_into(target if is_direct else None, readout)
+    if not is_direct and _saturates(frame) and frame.is_altered:
+        np.clip(frame.light(), 0, 1, out=frame.light())
+
+
+def _stick(frame: Frame) -> None:
+    settings = frame.context.settings
+    for name, share, level in (
+        ("hot", settings.noise.hot_pixels, 1.0),
+        ("dead", settings.noise.dead_pixels, settings.adc.black_level),
+    ):
+        if share:
+            size, key = frame.light().size, frame.context.unit_rng.key(name)
+            frame.light().ravel()[
+                frame.buffers.kept(stuck_samples, size, share, key, name=name)
+            ] = level
+
+
+def _quantise(frame: Frame) -> None:
+    adc.quantise(frame.light(), frame.context.settings.adc.bits)
+
+
+def _demosaic(frame: Frame) -> None:
+    takes_off_black = _takes_off_black(frame)
+    if frame.pattern and not frame.target_pattern:
+        frame.full_light()
+    if takes_off_black:
+        adc.subtract_black(frame.light(), frame.context.settings.adc.black_level)
+
+
+def _balance(frame: Frame) -> None:
+    settings, mean = frame.context.settings, frame.samples().mean(axis=(0, 1), dtype=float)
+    rgb = mean if frame.order == "rgb" else mean[::-1]
+    _transform(frame, np.diag(colour.balance(settings.isp, settings.colour, rgb)))
+    if _saturates(frame):
+        # Otherwise the matrix would turn burnt-out highlights pink.
+        np.minimum(frame.pixels, 1, out=frame.pixels)
 
 
 def _correct(frame: Frame) -> None:
-    settings = frame.moment.settings
-    if frame.can_colour("white balance", "isp.white_balance"):
-        mean = frame.samples().mean(axis=(0, 1), dtype=float)
-        rgb = mean if frame.order == "rgb" else mean[::-1]
-        _transform(frame, np.diag(colour.balance(settings.isp, settings.colour, rgb)))
-        if _saturates(frame):
-            # Otherwise the matrix would turn burnt-out highlights pink.
-            np.minimum(frame.pixels, 1, out=frame.pixels)
-    if frame.can_colour("the colour matrix", *_MATRICES):
-        _transform(frame, colour.correction(settings.isp, settings.colour))
+    _transform(frame, colour.correction(frame.context.settings.isp, frame.context.settings.colour))
+
+
+def _map_tones(frame: Frame) -> None:
+    tone_curve.compress(frame.light(), frame.context.settings.isp.tone_curve)
+
+
+def _compress(frame: Frame) -> None:
+    """Pass the finished picture through JPEG."""
+    bgr = [*range(frame.colours)][:: -1 if frame.order == "rgb" else 1]
+    quality = frame.context.settings.isp.jpeg_quality
+    put_channels(image_codec.spoiled(take_channels(frame.target, bgr), quality), frame.target, bgr)
+
+
+def _develops(frame: Frame) -> bool:
+    """Tell whether the processor has work to do on the sensor's numbers."""
+    has_work = frame.pattern or frame.context.configuration.stages.keys() & {"colour", "tone"}
+    return bool(has_work) and not frame.target_pattern
+
+
+def _takes_off_black(frame: Frame) -> bool:
+    """Tell whether there is a black level that the output does not keep."""
+    return frame.has("adc.black_level") and (frame.target_transfer != "linear" or _develops(frame))
 
 
 def _saturates(frame: Frame) -> bool:
@@ -145,7 +147,7 @@ def _transform(frame: Frame, matrix: Array) -> None:
 
 
 def _photosite(frame: Frame) -> Photosite:
-    settings = frame.moment.settings
+    settings = frame.context.settings
     noise = settings.noise
     doublings = (settings.environment.temperature - _DARK_CURRENT_REFERENCE) / noise.dark_doubling
     return Photosite(
@@ -160,3 +162,75 @@ def _photosite(frame: Frame) -> Photosite:
         column_pattern=noise.column_pattern,
         black_level=settings.adc.black_level,
     )
+
+
+def _no_whole_numbers(frame: Frame) -> str:
+    fits = frame.target.dtype.kind != "f" and frame.colours in (1, 3)
+    return "" if fits else "it takes whole numbers, in grey or colour"
+
+
+_PROCESSOR = Need[Frame](
+    "processing", lambda frame: "the output is a raw mosaic" * bool(frame.target_pattern)
+)
+
+ELECTRONICS = (
+    Effect("auto-exposure", _aim, ("auto_exposure.*",), stage="exposure"),
+    Effect(
+        "exposure",
+        _expose,
+        ("scene.luminance", "scene.brightness", "scene.warmth"),
+        (COLOURS.of_part("the light's colour", "scene.warmth"),),
+        "exposure",
+        always=True,
+    ),
+    Effect(
+        "the colour filters' response",
+        _respond,
+        ("colour.crosstalk", "colour.*_gain"),
+        (COLOURS,),
+        "filter",
+    ),
+    Effect(
+        "the mosaic",
+        _sample,
+        ("colour.filter", "colour.raw"),
+        (COLOURS.of_part("the Bayer mosaic", "colour.filter"),),
+        "filter",
+        always=True,
+        warm_up=warm_up.mosaic,
+    ),
+    Effect(
+        "sensor noise",
+        _read_out,
+        ("noise.*", "adc.black_level"),
+        stage="sensor",
+        always=True,
+        warm_up=warm_up.readout,
+    ),
+    Effect("stuck pixels", _stick, ("noise.*_pixels",), stage="sensor"),
+    Effect("quantisation", _quantise, ("adc.bits",), stage="sensor", warm_up=warm_up.quantisation),
+    Effect("demosaicing", _demosaic, stage="demosaic", always=True),
+    Effect("white balance", _balance, ("isp.white_balance",), (_PROCESSOR, COLOURS), "colour"),
+    Effect(
+        "the colour matrix",
+        _correct,
+        ("isp.unmix", "isp.matrix.*"),
+        (_PROCESSOR, COLOURS),
+        "colour",
+    ),
+    Effect(
+        "the tone curve",
+        _map_tones,
+        ("isp.tone_curve",),
+        (_PROCESSOR,),
+        "tone",
+        warm_up=warm_up.tones,
+    ),
+    Effect(
+        "JPEG",
+        _compress,
+        ("isp.jpeg_quality",),
+        (_PROCESSOR, Need("whole numbers", _no_whole_numbers)),
+        "output",
+    ),
+)

@@ -1,26 +1,40 @@
 """One colour image on its way through the camera."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Array, Floats
-from sensor_noise_ros.models.camera import mosaic
-from sensor_noise_ros.models.camera.exposure import Setting
-from sensor_noise_ros.models.camera.noise import Recording, noiseless, record
-from sensor_noise_ros.models.camera.rows import Transfer, colour_shape
-from sensor_noise_ros.sensors.camera.effects import Now, cannot, effects
+from sensor_noise_ros.maths.arrays import Array, Floats
+from sensor_noise_ros.params.effect import Need
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.camera.models import mosaic
+from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl, Setting
+from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless, record
+from sensor_noise_ros.sensors.camera.models.rows import Transfer, colour_shape
+from sensor_noise_ros.sensors.camera.models.view import Shot
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from sensor_noise_ros.sensors.camera.surroundings import Surroundings
 
 # About this many samples along the longer side stand for an image, to meter and balance it.
 _SAMPLES = 96
+_Result = TypeVar("_Result")
 
 
 class Buffers:
-    """The memory of two float images, which stages and frames reuse since fresh memory is slow."""
+    """What a camera reuses: two float images, since fresh memory is slow, and its fixed maps."""
 
     def __init__(self) -> None:
         self._memories: list[Array] = [np.empty(0, np.float32), np.empty(0, np.float32)]
+        self._maps: dict[object, tuple[tuple[object, ...], Any]] = {}
+
+    def kept(self, make: Callable[..., _Result], *arguments: object, name: str = "") -> _Result:
+        """Return a function's result, which is made again only when the arguments change."""
+        if self._maps.get((make, name), (None,))[0] != arguments:
+            self._maps[make, name] = arguments, make(*arguments)
+        result: _Result = self._maps[make, name][1]
+        return result
 
     def other_than(self, taken: Array, channels: int) -> Array:
         """Return an image as wide and high as `taken`, with any contents."""
@@ -46,9 +60,13 @@ class Frame:
         order: `rgb` or `bgr`, for whenever there are three colours.
         pattern: The Bayer pattern, while the pixels are a mosaic.
         exposure: The time and gain of this frame.
+        around: The rays of the image, and how far they go.
+        control: Auto-exposure, while it is on.
+        shot: How the pixels move, if they do.
+        target: Where the finished picture goes, with its transfer and, if it is a mosaic, pattern.
     """
 
-    moment: Now
+    context: Context[CameraSettings]
     buffers: Buffers
     pixels: Array
     transfer: Transfer
@@ -56,9 +74,15 @@ class Frame:
     order: str
     pattern: str
     exposure: Setting
+    around: Surroundings
+    control: ExposureControl | None = None
+    shot: Shot | None = None
+    target: Array = field(init=False)
+    target_transfer: Transfer = "linear"
+    target_pattern: str = ""
 
     def __post_init__(self) -> None:
-        self._read: Callable[[Array, Transfer, Recording], None] = record
+        self._read: Callable[[Array, Transfer, Readout], None] = record
 
     @property
     def size(self) -> tuple[int, int]:
@@ -70,20 +94,16 @@ class Frame:
         """How many channels hold light."""
         return colour_shape(self.pixels)[2]
 
-    def has(self, *prefixes: str) -> bool:
-        """Tell whether any effect is on whose parameter starts in one of these ways."""
-        return bool(effects(self.moment.configuration, *prefixes))
+    def has(self, *patterns: str) -> bool:
+        """Tell whether any of these parameters is on."""
+        return bool(self.context.configuration.on(*patterns))
 
-    def can_colour(self, effect: str, *prefixes: str) -> bool:
-        """Tell whether an effect on colours is on. On an image without any, it cannot be had."""
-        if not self.has(*prefixes):
-            return False
-        if self.colours != 3 and not self.pattern:
-            cannot(self.moment, effect, "the image has no red, green and blue", *prefixes)
-            return False
-        return True
+    @property
+    def has_colours(self) -> bool:
+        """Whether there are red, green and blue."""
+        return self.colours == 3 or bool(self.pattern)
 
-    def defer(self, work: Callable[[Array, Transfer, Recording], None]) -> None:
+    def defer(self, work: Callable[[Array, Transfer, Readout], None]) -> None:
         """Leave the reading of the pixels to `work`, which may so pass its rows to the sensor."""
         self._read = work
 
@@ -92,11 +112,11 @@ class Frame:
         """Whether the light may differ from the input's."""
         return self._read is not record or self.buffers.holds(self.pixels)
 
-    def record_into(self, target: Array | None, recording: Callable[[Array], Recording]) -> None:
+    def record_into(self, target: Array | None, readout: Callable[[Array], Readout]) -> None:
         """Record the light in a target, or else in a float image, and take that as the pixels."""
         source, read, self._read = self.pixels, self._read, record
         self.pixels = self.spare() if target is None else target
-        read(source, self.transfer, recording(self.pixels))
+        read(source, self.transfer, readout(self.pixels))
 
     def light(self) -> Array:
         """Return the pixels as linear light, to be changed in place."""
@@ -135,3 +155,7 @@ class Frame:
         if self.colours != 3:
             return np.array([rgb.mean()])
         return rgb if self.order == "rgb" else rgb[::-1]
+
+
+NO_COLOURS = "the image has no red, green and blue"
+COLOURS = Need[Frame]("colours", lambda frame: "" if frame.has_colours else NO_COLOURS)

@@ -6,24 +6,19 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from sensor_noise_ros.messages import camera_info
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.camera.lens import Lens
-from sensor_noise_ros.models.camera.optical_flow import Flow
-from sensor_noise_ros.models.camera.view import Pose, Shot, View, filling, tile_of
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.camera.axes import ALONG_AXES
-from sensor_noise_ros.sensors.camera.effects import Now, cannot, effects
+from sensor_noise_ros.sensors.camera.messages import camera_info
+from sensor_noise_ros.sensors.camera.models.lens import Lens
+from sensor_noise_ros.sensors.camera.models.optical_flow import Flow
+from sensor_noise_ros.sensors.camera.models.view import Pose, Shot, View, filling, tile_of
+from sensor_noise_ros.sensors.camera.needs import still_errors
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
-from sensor_noise_ros.settings.configuration import Configuration
 
 # Motion of fewer pixels than this is not worth a resampling.
 _LEAST_MOTION = 0.02
-
-
-def still_errors(configuration: Configuration) -> tuple[str, ...]:
-    """Return the parameters that move the pixels even of a camera at rest."""
-    in_data = configuration.settings.extrinsics.mode == "data"
-    return effects(configuration, *(("lens.", "extrinsics.") if in_data else ("lens.",)))
 
 
 class Geometry:
@@ -35,23 +30,27 @@ class Geometry:
         self._filling = lru_cache(maxsize=1)(filling)
 
     def plan(
-        self, around: Surroundings, moment: Now, blur_time: float = 0.0, flow: Flow | None = None
+        self,
+        around: Surroundings,
+        context: Context[CameraSettings],
+        blur_time: float = 0.0,
+        flow: Flow | None = None,
     ) -> Shot | None:
         """Return an image's geometry, or None if no pixel moves, and update its CameraInfo."""
-        settings, size = moment.settings, around.size
+        settings, size = context.settings, around.size
         timed = {"shutter.readout_time": settings.shutter.readout_time, "shutter.blur": blur_time}
         motion_keys = [key for key, seconds in timed.items() if seconds]
-        twist = _twist(around, moment, motion_keys) if motion_keys else None
-        keys = [*still_errors(moment.configuration), *(motion_keys if twist is not None else [])]
+        twist = _twist(around, context, motion_keys) if motion_keys else None
+        keys = [*still_errors(context.configuration), *(motion_keys if twist is not None else [])]
         keys += ["shutter.blur"] if flow else []
         if not keys:
             return None
         if (source := around.lens) is None:
-            cannot(moment, "the image's geometry", around.why_no_lens, *keys)
+            context.cannot("the image's geometry", around.why_no_lens, *keys)
             return None
-        lens = self._lens(source, around, moment)
+        lens = self._lens(source, around, context)
 
-        twist, error = np.zeros(6) if twist is None else twist, _optical_error(around, moment)
+        twist, error = np.zeros(6) if twist is None else twist, _optical_error(around, context)
         is_displaced = twist[:3].any() or error[:3, 3].any()
         margin = tile_of(size, is_detailed=True) // 2
         relief = around.distance.relief(margin) if is_displaced else None
@@ -61,7 +60,7 @@ class Geometry:
         turning = math.hypot(*twist[3:]) + math.hypot(*twist[:3]) * scenery.nearest
         speed = turning * (focal + (math.hypot(*size) / 2) ** 2 / focal)
         readout, blur = (time if speed * time >= _LEAST_MOTION else 0.0 for time in timed.values())
-        if lens == source and moment.mounting_error is None and not (readout or blur or flow):
+        if lens == source and context.mounting_error is None and not (readout or blur or flow):
             return None
         blur = blur_time if flow else blur
         pose = Pose(error, settings.source.distance, twist, scenery, readout, blur)
@@ -70,36 +69,38 @@ class Geometry:
         tile = tile_of(size, is_detailed=bool(relief or settings.shutter.optical_flow))
         return Shot(partial(self._view, source, lens, size, tile), lens, pose, reach, flow)
 
-    def _lens(self, source: Lens, around: Surroundings, moment: Now) -> Lens:
-        if not effects(moment.configuration, "lens."):
+    def _lens(self, source: Lens, around: Surroundings, context: Context[CameraSettings]) -> Lens:
+        if not context.configuration.on("lens.*"):
             return source
-        chosen = moment.settings.lens
+        chosen = context.settings.lens
         lens = replace(source, model=chosen.model, coefficients=chosen.coefficients)
         lens = self._filling(source, lens, around.size) if chosen.fill else lens
         if lens != source and chosen.calibration == "honest":
-            moment.camera_info = camera_info.with_lens(
-                moment.camera_info, lens, was_rectified=around.is_rectified
+            context.outputs["camera_info"] = camera_info.with_lens(
+                context.outputs["camera_info"], lens, was_rectified=around.is_rectified
             )
         return lens
 
 
-def _twist(around: Surroundings, moment: Now, keys: list[str]) -> Floats | None:
+def _twist(
+    around: Surroundings, context: Context[CameraSettings], keys: list[str]
+) -> Floats | None:
     """Return the camera's linear and angular velocity in optical axes, if they are known."""
     # Optical flow blurs without them.
-    needing = set(keys) - ({"shutter.blur"} if moment.settings.shutter.optical_flow else set())
+    needing = set(keys) - ({"shutter.blur"} if context.settings.shutter.optical_flow else set())
     effect = "motion blur and rolling shutter"
-    if (motion := moment.motion(effect, *sorted(needing))) is None:
+    if (motion := context.motion(effect, *sorted(needing))) is None:
         return None
-    if (turn := around.axes.mount_from_optical(moment)) is None:
-        moment.cannot(effect, around.axes.doubt(moment, of_mount=True), *sorted(needing))
+    if (turn := around.axes.mount_from_optical(context)) is None:
+        context.cannot(effect, around.axes.doubt(context, of_mount=True), *sorted(needing))
         return None
     return (motion.twist().reshape(2, 3) @ turn[:3, :3]).ravel()
 
 
-def _optical_error(around: Surroundings, moment: Now) -> Floats:
-    if moment.mounting_error is None:
+def _optical_error(around: Surroundings, context: Context[CameraSettings]) -> Floats:
+    if context.mounting_error is None:
         return np.eye(4)
-    if effects(moment.configuration, *ALONG_AXES) and (doubt := around.axes.doubt(moment)):
-        moment.cannot("the mounting error", doubt, *ALONG_AXES)
-    turn = around.axes.frame_from_optical(moment)
-    return turn.T @ moment.mounting_error @ turn
+    if context.configuration.on(*ALONG_AXES) and (doubt := around.axes.doubt(context)):
+        context.cannot("the mounting error", doubt, *ALONG_AXES)
+    turn = around.axes.frame_from_optical(context)
+    return turn.T @ context.mounting_error @ turn

@@ -1,106 +1,64 @@
-"""The stages of a colour image from the scene to the sensor's face."""
+"""The effects on a colour image from the scene to the sensor's face."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.camera import soiling
-from sensor_noise_ros.models.camera.chromatic_aberration import fringe
-from sensor_noise_ros.models.camera.defocus import defocus, disc_sizes
-from sensor_noise_ros.models.camera.drops import add_drops
-from sensor_noise_ros.models.camera.flicker import lamp_factors
-from sensor_noise_ros.models.camera.fog import airlight_colour
-from sensor_noise_ros.models.camera.gains import scale_lamps, veil
-from sensor_noise_ros.models.camera.glare import add_glare
-from sensor_noise_ros.models.camera.nearest import nearest
-from sensor_noise_ros.models.camera.noise import Recording, noiseless
-from sensor_noise_ros.models.camera.resample import resample
-from sensor_noise_ros.models.camera.rows import Transfer
-from sensor_noise_ros.models.camera.softness import soften
-from sensor_noise_ros.models.camera.view import Lattice, Shot, row_shares
-from sensor_noise_ros.models.camera.vignetting import falloff
-from sensor_noise_ros.models.weather import optical_extinction
-from sensor_noise_ros.sensors.camera.effects import cannot
-from sensor_noise_ros.sensors.camera.frame import Frame
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need
+from sensor_noise_ros.sensors.camera import needs
+from sensor_noise_ros.sensors.camera.frame import COLOURS, Frame
+from sensor_noise_ros.sensors.camera.models import soiling, warm_up
+from sensor_noise_ros.sensors.camera.models.chromatic_aberration import fringe
+from sensor_noise_ros.sensors.camera.models.defocus import defocus, disc_sizes
+from sensor_noise_ros.sensors.camera.models.drops import add_drops
+from sensor_noise_ros.sensors.camera.models.flicker import lamp_factors
+from sensor_noise_ros.sensors.camera.models.fog import airlight_colour
+from sensor_noise_ros.sensors.camera.models.gains import scale_lamps, veil
+from sensor_noise_ros.sensors.camera.models.glare import add_glare
+from sensor_noise_ros.sensors.camera.models.nearest import nearest
+from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless
+from sensor_noise_ros.sensors.camera.models.resample import resample
+from sensor_noise_ros.sensors.camera.models.rows import Transfer
+from sensor_noise_ros.sensors.camera.models.softness import soften
+from sensor_noise_ros.sensors.camera.models.view import Lattice, row_shares
+from sensor_noise_ros.sensors.camera.models.vignetting import falloff
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
+from sensor_noise_ros.sensors.common.weather import WEATHER, optical_extinction
 
 _BAYER_COLOURS = [Lattice(x, y, 2) for y in range(2) for x in range(2)]
 _WETTEST = 0.9
 
 
-class Optics:
-    """Takes frames through the air and the glass, and keeps the maps that do not change."""
-
-    def __init__(self) -> None:
-        self._falloff: Callable[..., Array] = lru_cache(maxsize=1)(falloff)
-        self._dirt: Callable[..., Array] = lru_cache(maxsize=1)(soiling.through_dirt)
-        self._blockage: Callable[..., Array] = lru_cache(maxsize=1)(soiling.through_blockage)
-
-    def stages(self, frame: Frame, around: Surroundings, shot: Shot | None) -> Iterator[str]:
-        """Apply one stage at a time, and yield its name."""
-        settings = frame.moment.settings
-        _light_lamps(frame)
-        _fog(frame, around)
-        yield "scene"
-        if shot:
-            _resample(frame, shot, blurs=settings.stop_after != "geometry")
-        yield "geometry"
-        yield "motion"
-        _focus(frame, around, shot)
-        yield "focus"
-        self._cover(frame)
-        yield "cover"
-        if frame.has("glare."):
-            add_glare(frame.full_light(), settings.glare, frame.spare())
-        yield "glare"
-        if loss := settings.optics.vignetting:
-            veil(frame.light(), self._falloff(frame.size, around.centre, loss), 0)
-        yield "vignetting"
-
-    def _cover(self, frame: Frame) -> None:
-        moment, cover = frame.moment, frame.moment.settings.cover
-        draws = moment.traits.draws
-        if wet := min(cover.drops + cover.wetting * moment.settings.environment.rain, _WETTEST):
-            lives = moment.tick.elapsed_ns / 1e9 / cover.drop_lifetime
-            add_drops(frame.full_light(), wet, lives, draws.at("drops"))
-        if cover.dirt:
-            light = frame.full_light()
-            glow = frame.in_channels(soiling.DIRT_COLOUR) * frame.samples().mean(dtype=float)
-            veil(light, self._dirt(frame.size, cover.dirt, draws.key("dirt")), glow)
-        if cover.blockage:
-            veil(frame.light(), self._blockage(frame.size, cover.blockage, draws.key("block")), 0)
-
-
 def _light_lamps(frame: Frame) -> None:
-    if not frame.has("scene.highlights", "flicker."):
-        return
-    settings, rows = frame.moment.settings, row_shares(frame.size[1])
-    middles = frame.moment.tick.elapsed_ns / 1e9 + rows * settings.shutter.readout_time
+    settings, rows = frame.context.settings, row_shares(frame.size[1])
+    middles = frame.context.tick.elapsed_ns / 1e9 + rows * settings.shutter.readout_time
     factors = lamp_factors(settings.flicker, middles, frame.exposure.time)
     factors *= 2**settings.scene.highlights
     scale_lamps(frame.light(), settings.scene.lamp_threshold, factors)
 
 
-def _fog(frame: Frame, around: Surroundings) -> None:
-    settings = frame.moment.settings
+def _fog(frame: Frame) -> None:
+    settings, distance = frame.context.settings, frame.around.distance
     if not (extinction := optical_extinction(settings.environment)):
         return
-    if not around.distance.is_known:
-        reason = f"{_no_depth(around)}, so things are 'source.distance' away on average"
-        frame.moment.cannot("fog by depth", reason)
+    if not distance.is_known:
+        reason = f"{_no_depth(frame.around)}, so things are 'source.distance' away on average"
+        frame.context.cannot("fog by depth", reason)
     airlight = frame.in_channels(airlight_colour(settings.environment) * settings.scene.airlight)
-    veil(frame.light(), around.distance.transmission(extinction), airlight)
+    veil(frame.light(), distance.transmission(extinction), airlight)
 
 
-def _resample(frame: Frame, shot: Shot, *, blurs: bool) -> None:
+def _resample(frame: Frame) -> None:
     """Move and blur the pixels at once. Each colour of a mosaic is moved apart."""
+    if (shot := frame.shot) is None:
+        return
+    blurs = frame.context.settings.stop_after != "geometry"
 
-    def move(lattice: Lattice, source: Array, transfer: Transfer, recording: Recording) -> None:
+    def move(lattice: Lattice, source: Array, transfer: Transfer, readout: Readout) -> None:
         view, pose = shot.view(lattice), shot.pose
         streaks = view.streaks(pose, shot.flow) if blurs and pose.exposure_time else None
-        resample(source, transfer, view.warp(pose), streaks, shot.reach / lattice.stride, recording)
+        resample(source, transfer, view.warp(pose), streaks, shot.reach / lattice.stride, readout)
 
     if not frame.pattern:
         # Done when a later stage asks for the light, which is best left to the sensor.
@@ -115,26 +73,14 @@ def _resample(frame: Frame, shot: Shot, *, blurs: bool) -> None:
             colour[...] = moved
 
 
-def _focus(frame: Frame, around: Surroundings, shot: Shot | None) -> None:
-    optics = frame.moment.settings.optics
-    if optics.defocus:
-        _defocus(frame, around, shot)
-    if optics.softness:
-        frame.full_light()
-        light, softened = frame.turn_over()
-        soften(light, optics.softness, softened)
-    if frame.can_colour("chromatic aberration", "optics.chromatic_aberration"):
-        spread = optics.chromatic_aberration * (1 if frame.order == "rgb" else -1)
-        fringe(frame.full_light(), around.centre, spread)
-
-
-def _defocus(frame: Frame, around: Surroundings, shot: Shot | None) -> None:
-    optics, lens = frame.moment.settings.optics, shot.lens if shot else around.lens
-    if lens is None or (inverse_depth := around.distance.inverse_depth()) is None:
-        reason = around.why_no_lens or _no_depth(around)
-        cannot(frame.moment, "defocus", reason, "optics.defocus")
+def _defocus(frame: Frame) -> None:
+    shot = frame.shot
+    lens = shot.lens if shot else frame.around.lens
+    if lens is None or (inverse_depth := frame.around.distance.inverse_depth()) is None:
+        reason = frame.around.why_no_lens or _no_depth(frame.around)
+        frame.context.cannot("defocus", reason, "optics.defocus")
         return
-    sizes = disc_sizes(inverse_depth, optics, lens.focal[0])
+    sizes = disc_sizes(inverse_depth, frame.context.settings.optics, lens.focal[0])
     if shot:
         warp = shot.view(Lattice()).warp(shot.pose)
         sizes = nearest(sizes[..., None], warp, shot.reach, 0)[0][..., 0]
@@ -143,6 +89,86 @@ def _defocus(frame: Frame, around: Surroundings, shot: Shot | None) -> None:
     defocus(light, sizes, blurred)
 
 
+def _soften(frame: Frame) -> None:
+    frame.full_light()
+    light, softened = frame.turn_over()
+    soften(light, frame.context.settings.optics.softness, softened)
+
+
+def _fringe(frame: Frame) -> None:
+    spread = frame.context.settings.optics.chromatic_aberration
+    fringe(frame.full_light(), frame.around.centre, spread if frame.order == "rgb" else -spread)
+
+
+def _wet(frame: Frame) -> None:
+    context, cover = frame.context, frame.context.settings.cover
+    if wet := min(cover.drops + cover.wetting * context.settings.environment.rain, _WETTEST):
+        lives = context.tick.elapsed_ns / 1e9 / cover.drop_lifetime
+        add_drops(frame.full_light(), wet, lives, context.unit_rng.at("drops"))
+
+
+def _soil(frame: Frame) -> None:
+    light, share = frame.full_light(), frame.context.settings.cover.dirt
+    glow = frame.in_channels(soiling.DIRT_COLOUR) * frame.samples().mean(dtype=float)
+    key = frame.context.unit_rng.key("dirt")
+    veil(light, frame.buffers.kept(soiling.through_dirt, frame.size, share, key), glow)
+
+
+def _block(frame: Frame) -> None:
+    share, key = frame.context.settings.cover.blockage, frame.context.unit_rng.key("block")
+    veil(frame.light(), frame.buffers.kept(soiling.through_blockage, frame.size, share, key), 0)
+
+
+def _dazzle(frame: Frame) -> None:
+    add_glare(frame.full_light(), frame.context.settings.glare, frame.spare())
+
+
+def _vignette(frame: Frame) -> None:
+    loss = frame.context.settings.optics.vignetting
+    veil(frame.light(), frame.buffers.kept(falloff, frame.size, frame.around.centre, loss), 0)
+
+
 def _no_depth(around: Surroundings) -> str:
     lacking = "a mount above the ground" if around.lens else "a usable CameraInfo"
     return f"there is neither 'source.depth' nor {lacking}"
+
+
+GEOMETRY = Effect(
+    "lens, mounting and motion",
+    _resample,
+    ("lens.*", "extrinsics.*", "shutter.*"),
+    (needs.GEOMETRY, EGO_MOTION.of_part("motion", "shutter.*")),
+    "geometry",
+    when=lambda configuration: needs.still_errors(configuration) or configuration.on("shutter.*"),
+    warm_up=warm_up.resampling,
+)
+OPTICS = (
+    Effect(
+        "lamps",
+        _light_lamps,
+        ("scene.highlights", "scene.lamp_threshold", "flicker.*"),
+        stage="scene",
+        warm_up=warm_up.lamps,
+    ),
+    Effect(
+        "fog", _fog, (*WEATHER, "scene.airlight"), (needs.DISTANCE,), "scene", warm_up=warm_up.fog
+    ),
+    GEOMETRY,
+    Effect(
+        "defocus",
+        _defocus,
+        ("optics.defocus", "optics.f*"),
+        (needs.RAYS, needs.DISTANCE, Need("distance", unmet=needs.without_distance)),
+        "focus",
+        warm_up=warm_up.defocus,
+    ),
+    Effect("softness", _soften, ("optics.softness",), stage="focus"),
+    Effect("chromatic aberration", _fringe, ("optics.chromatic_*",), (COLOURS,), "focus"),
+    Effect("drops", _wet, ("cover.drop*", "cover.wetting", "environment.rain"), stage="cover"),
+    Effect("dirt", _soil, ("cover.dirt",), stage="cover", warm_up=warm_up.veiling),
+    Effect("blockage", _block, ("cover.blockage",), stage="cover", warm_up=warm_up.veiling),
+    Effect("glare", _dazzle, ("glare.*",), stage="glare"),
+    Effect(
+        "vignetting", _vignette, ("optics.vignetting",), stage="vignetting", warm_up=warm_up.veiling
+    ),
+)

@@ -1,37 +1,35 @@
 """The camera."""
 
-from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from sensor_noise_ros.messages import yuv
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.messages.picture import Picture, picture_of
-from sensor_noise_ros.models.arrays import Array, Floats
-from sensor_noise_ros.models.camera.depth_gaps import FarClip
-from sensor_noise_ros.models.camera.exposure import ExposureControl
-from sensor_noise_ros.models.camera.nearest import nearest
-from sensor_noise_ros.models.camera.view import Lattice, Shot
-from sensor_noise_ros.models.camera.warm_up import warm_up
-from sensor_noise_ros.models.mounting import BODY_FROM_OPTICAL
-from sensor_noise_ros.sensors.camera.axes import ALONG_AXES, Axes
-from sensor_noise_ros.sensors.camera.colour import ON_LIGHT, ColourCamera
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL
+from sensor_noise_ros.pipeline.sensor import Sensor
+from sensor_noise_ros.sensors.camera.axes import Axes
+from sensor_noise_ros.sensors.camera.colour import ColourCamera
 from sensor_noise_ros.sensors.camera.content import Content
 from sensor_noise_ros.sensors.camera.depth import measure_depth
-from sensor_noise_ros.sensors.camera.distance import is_own_depth
-from sensor_noise_ros.sensors.camera.effects import WEATHER, Now, effects, has_switches
-from sensor_noise_ros.sensors.camera.geometry import Geometry, still_errors
+from sensor_noise_ros.sensors.camera.effects import EFFECTS, changes_light
+from sensor_noise_ros.sensors.camera.geometry import Geometry
+from sensor_noise_ros.sensors.camera.messages import yuv
+from sensor_noise_ros.sensors.camera.messages.picture import Picture, picture_of
+from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
+from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl
+from sensor_noise_ros.sensors.camera.models.nearest import nearest
+from sensor_noise_ros.sensors.camera.models.view import Lattice, Shot
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
-from sensor_noise_ros.sensors.sensor import Sensor
-from sensor_noise_ros.settings.camera import CameraSettings
-from sensor_noise_ros.settings.common import OFFSETS
-from sensor_noise_ros.settings.configuration import Configuration
 
 
 class Camera(Sensor[CameraSettings]):
     """Degrades sensor_msgs/Image and CompressedImage."""
+
+    effects = EFFECTS
 
     def __init__(self) -> None:
         self._axes, self._clip, self._content = Axes(), FarClip(), Content()
@@ -39,8 +37,7 @@ class Camera(Sensor[CameraSettings]):
         self._colour = ColourCamera(self._geometry)
 
     def warm_up(self) -> None:
-        """Compile the models' kernels, and those that convert YUV."""
-        warm_up()
+        """Compile the kernels that convert YUV."""
         yuv.from_rgb(yuv.to_rgb(np.zeros((1, 2, 2), np.uint8), "yuyv"), "yuyv")
 
     def restart(self) -> None:
@@ -67,57 +64,33 @@ class Camera(Sensor[CameraSettings]):
         if state := memory.get("exposure"):
             self._colour.control = ExposureControl(*state)
 
-    def alters(self, configuration: Configuration) -> bool:
-        """Count also what is no error, such as a fisheye or a mosaic."""
-        return super().alters(configuration) or has_switches(configuration)
-
-    def wants(self, configuration: Configuration, expected: Collection[str]) -> set[str]:
-        """Wait for CameraInfo only if some effect needs rays, and no parameter stands in for it."""
-        settings, roles = configuration.settings, super().wants(configuration, expected)
-        still, by_depth = (
-            still_errors(configuration),
-            effects(configuration, *WEATHER, "optics.defocus"),
-        )
-        needs_rays = still or roles or settings.optics.defocus or settings.shutter.optical_flow
-        needs_depth = roles or by_depth or set(still).intersection(OFFSETS)
-        if needs_rays and not settings.source.field_of_view_deg:
-            roles.add("camera_info")
-        if needs_depth and "depth" in expected and not is_own_depth(configuration):
-            roles.add("depth")
-        elif by_depth and "odometry" in expected and settings.mount.source == "tf":
-            # The ground is found from the mount, which comes with the odometry.
-            roles.add("odometry")
-        asks_tf = settings.source.axes == "auto" and settings.mount.source == "tf"
-        has_tf = "tf" in expected or "tf_static" in expected
-        if asks_tf and has_tf and set(still).intersection(ALONG_AXES):
-            roles.add("tf")
-        return roles
-
-    def vehicle_from_frame(self, moment: Now) -> Floats | None:
+    def vehicle_from_frame(self, context: Context[CameraSettings]) -> Floats | None:
         """Turn a mount that is given for the camera's body into that of the image's frame."""
-        mount = self._axes.vehicle_from_optical(moment)
-        return moment.mount() if mount is None else mount @ self._axes.frame_from_optical(moment).T
+        mount = self._axes.vehicle_from_optical(context)
+        return (
+            context.mount() if mount is None else mount @ self._axes.frame_from_optical(context).T
+        )
 
-    def body_from_frame(self, moment: Now) -> Floats:
+    def body_from_frame(self, context: Context[CameraSettings]) -> Floats:
         """Go by the axes that the image's frame has."""
-        return BODY_FROM_OPTICAL @ self._axes.frame_from_optical(moment).T
+        return BODY_FROM_OPTICAL @ self._axes.frame_from_optical(context).T
 
-    def degrade(self, message: Message, moment: Now) -> Message:
+    def degrade(self, message: Message, context: Context[CameraSettings]) -> Message:
         """Give colours the whole camera, and all else its geometry. Depths have errors too."""
         if type_of(message) == "sensor_msgs/msg/Image" and not (message.width and message.height):
             return message
-        picture = picture_of(message, moment.settings.jpeg.quality)
-        content = self._content.of(picture, moment)
-        around = Surroundings(message, picture, moment, self._axes, self._clip)
+        picture = picture_of(message, context.settings.jpeg.quality)
+        content = self._content.of(picture, context)
+        around = Surroundings(message, picture, context, self._axes, self._clip)
         if content == "colour":
-            return self._colour.degrade(picture, around, moment) or message
-        shot = self._geometry.plan(around, moment)
-        if content == "thermal" and effects(moment.configuration, *ON_LIGHT):
-            moment.cannot("weather, optics and noise", "the image holds temperatures, not light")
+            return self._colour.degrade(picture, around, context) or message
+        shot = self._geometry.plan(around, context)
+        if content == "thermal" and changes_light(context.configuration):
+            context.cannot("weather, optics and noise", "the image holds temperatures, not light")
         if content in ("labels", "thermal"):
             return picture.repainted(partial(_move_values, picture, shot)) if shot else message
-        if shot or effects(moment.configuration, "depth."):
-            return picture.repainted(partial(measure_depth, picture, shot, moment))
+        if shot or context.configuration.on("depth.*"):
+            return picture.repainted(partial(measure_depth, picture, shot, context))
         return message
 
 

@@ -3,15 +3,16 @@
 from functools import cached_property
 
 from sensor_noise_ros.errors import MissingCompanionError
-from sensor_noise_ros.messages import camera_info
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.messages.image_encoding import is_rectified
-from sensor_noise_ros.messages.picture import Picture
-from sensor_noise_ros.models.camera.depth_gaps import FarClip
-from sensor_noise_ros.models.camera.lens import Lens
+from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.camera.axes import Axes
 from sensor_noise_ros.sensors.camera.distance import Distance
-from sensor_noise_ros.sensors.camera.effects import Now
+from sensor_noise_ros.sensors.camera.messages import camera_info
+from sensor_noise_ros.sensors.camera.messages.image_encoding import is_rectified
+from sensor_noise_ros.sensors.camera.messages.picture import Picture
+from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
+from sensor_noise_ros.sensors.camera.models.lens import Lens
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
 
 
 class Surroundings:
@@ -23,22 +24,27 @@ class Surroundings:
     """
 
     def __init__(
-        self, image: Message, picture: Picture, moment: Now, axes: Axes, clip: FarClip
+        self,
+        image: Message,
+        picture: Picture,
+        context: Context[CameraSettings],
+        axes: Axes,
+        clip: FarClip,
     ) -> None:
         self.axes, self._clip = axes, clip
         self.size = picture.pixels.shape[1], picture.pixels.shape[0]
-        self._picture, self._moment, self._source = picture, moment, moment.settings.source
-        topic = moment.configuration.inputs.get("data", "")
+        self._picture, self._context, self._source = picture, context, context.settings.source
+        topic = context.configuration.inputs.get("data", "")
         self.is_rectified = self._source.lens == "rectified" or (
             self._source.lens == "auto" and is_rectified(topic)
         )
         if degrees := self._source.field_of_view_deg or camera_info.carla_field_of_view(
-            moment.camera_info
+            context.outputs["camera_info"]
         ):
-            moment.camera_info = camera_info.with_field_of_view(
-                moment.camera_info, image, *self.size, degrees
+            context.outputs["camera_info"] = camera_info.with_field_of_view(
+                context.outputs["camera_info"], image, *self.size, degrees
             )
-        self._info = moment.camera_info
+        self._info = context.outputs["camera_info"]
 
     @property
     def lens(self) -> Lens | None:
@@ -58,7 +64,7 @@ class Surroundings:
     @cached_property
     def distance(self) -> Distance:
         """How far away the scene is."""
-        return Distance(self._picture, self.lens, self._moment, self.axes, self._clip)
+        return Distance(self._picture, self.lens, self._context, self.axes, self._clip)
 
     @cached_property
     def _calibration(self) -> tuple[Lens | None, str]:

@@ -1,5 +1,6 @@
-"""The satellite receiver's pipeline."""
+"""The satellite receiver."""
 
-from sensor_noise_ros.sensors.gnss.sensor import Gnss
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.gnss.settings import GnssSettings
 
-__all__ = ["Gnss"]
+KIND = SensorKind(GnssSettings, sensor=f"{__name__}.sensor:Gnss")

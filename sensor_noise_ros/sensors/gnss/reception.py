@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensor_noise_ros.messages.nav_sat_fix import Place
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.gnss import atmosphere, orbits, signal, solution, street
-from sensor_noise_ros.models.gnss.tracking import Quality
-from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.settings.gnss import GnssSettings
-from sensor_noise_ros.settings.gnss_almanac import read_almanac
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.gnss.almanac import read_almanac
+from sensor_noise_ros.sensors.gnss.models import atmosphere, orbits, signal, solution, street
+from sensor_noise_ros.sensors.gnss.models.tracking import Quality
+from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
+from sensor_noise_ros.sensors.gnss.settings import GnssSettings
 
 _BEST_UNDER = {"open": Quality.FIXED, "urban": Quality.FLOAT, "canyon": Quality.SINGLE}
 # Satellites are all overhead, so height is about half as well known.
@@ -48,24 +48,24 @@ class Statistical:
 
     is_usable = True
 
-    def __init__(self, moment: Moment[GnssSettings], loss_db: float) -> None:
-        self._moment, self._loss_db = moment, loss_db
-        self.possible = _BEST_UNDER.get(moment.settings.environment.sky, Quality.NONE)
+    def __init__(self, context: Context[GnssSettings], loss_db: float) -> None:
+        self._context, self._loss_db = context, loss_db
+        self.possible = _BEST_UNDER.get(context.settings.environment.sky, Quality.NONE)
         if signal.USUAL - loss_db < signal.WEAKEST_TRACKED:
             self.possible = Quality.NONE
 
     def errors(self, quality: Quality) -> list[Term]:
         """Return the errors of a solution."""
-        moment, multipath = self._moment, self._moment.settings.multipath
+        context, multipath = self._context, self._context.settings.multipath
         if quality > Quality.SINGLE:
-            sources = _rtk_sources(moment.settings, quality)
+            sources = _rtk_sources(context.settings, quality)
         else:
             sources = [
                 ("multipath", multipath.stddev, multipath.correlation_time),
                 ("jamming", signal.jamming_stddev(self._loss_db), 0.0),
             ]
         return [
-            Term(stddev * _AXES, np.array(moment.wander(effect, seconds, 3)))
+            Term(stddev * _AXES, np.array(context.wander(effect, seconds, 3)))
             for effect, stddev, seconds in sources
             if stddev
         ]
@@ -82,12 +82,12 @@ class Constellation:
         tracked: Which signals the receiver has.
     """
 
-    def __init__(self, moment: Moment[GnssSettings], loss_db: float, place: Place) -> None:
-        self._moment, self._loss_db, self._place = moment, loss_db, place
-        settings = moment.settings.constellation
+    def __init__(self, context: Context[GnssSettings], loss_db: float, place: Place) -> None:
+        self._context, self._loss_db, self._place = context, loss_db, place
+        settings = context.settings.constellation
         satellites = _satellites(settings.almanac)
         start = satellites.epoch if settings.gps_time < 0 else settings.gps_time
-        self._gps_time = start + moment.tick.elapsed_ns * 1e-9
+        self._gps_time = start + context.tick.elapsed_ns * 1e-9
         self.directions = satellites.directions(self._gps_time, place)
         self.reflections, self._detours = self._paths()
         self._strengths = signal.strengths(self.directions, self.reflections)
@@ -98,14 +98,14 @@ class Constellation:
 
         dop = solution.dilution(self.directions[self.tracked])
         count, direct = int(self.tracked.sum()), int(self._direct.sum())
-        moment.facts.update(satellites=count, reflected=count - direct)
+        context.facts.update(satellites=count, reflected=count - direct)
         self.is_usable = dop.pdop <= settings.max_pdop
         if not self.is_usable:
             # Poor geometry loses no signal, so it leaves nothing to acquire again.
             self.possible = Quality.SINGLE if count >= _FEWEST_SATELLITES else Quality.NONE
             return
-        moment.facts.update(dop._asdict())
-        if direct < _RTK_SATELLITES or not moment.settings.rtk.enabled:
+        context.facts.update(dop._asdict())
+        if direct < _RTK_SATELLITES or not context.settings.rtk.enabled:
             self.possible = Quality.SINGLE
         elif direct == count:
             self.possible = Quality.FIXED
@@ -115,7 +115,7 @@ class Constellation:
 
     def errors(self, quality: Quality) -> list[Term]:
         """Return the errors of a solution."""
-        moment, settings = self._moment, self._moment.settings
+        context, settings = self._context, self._context.settings
         # A carrier solution rejects reflected signals, and its base cancels the atmosphere.
         used = self.tracked if quality is Quality.SINGLE else self._direct
         directions = self.directions[used]
@@ -125,7 +125,7 @@ class Constellation:
         def add(effect: str, stddevs: Floats, seconds: float) -> None:
             if stddevs.any():
                 # Every satellite draws, so that each keeps its error when another sets.
-                normals = np.array(moment.wander(effect, seconds, len(used)))
+                normals = np.array(context.wander(effect, seconds, len(used)))
                 terms.append(Term(gain * stddevs, normals[used]))
 
         if quality > Quality.SINGLE:
@@ -144,25 +144,25 @@ class Constellation:
             seconds = _ATMOSPHERE_TIME if settings.noise.correlation_time else 0.0
             add("ionosphere", math.sqrt(1 - _COMMON_IONOSPHERE) * ionosphere, seconds)
             common = np.array([math.sqrt(_COMMON_IONOSPHERE) * ionosphere, troposphere])
-            terms.append(Term(gain @ common.T, np.array(moment.wander("atmosphere", seconds, 2))))
+            terms.append(Term(gain @ common.T, np.array(context.wander("atmosphere", seconds, 2))))
         return [*terms, Term(gain @ self._detours[used, None], np.ones(1), multipath.admitted)]
 
     def _residuals(self, directions: Floats) -> tuple[Floats, Floats]:
         """Return the standard deviation of what correction leaves of each delay."""
-        shares, (latitude, longitude, height) = self._moment.settings.constellation, self._place
+        shares, (latitude, longitude, height) = self._context.settings.constellation, self._place
         ionosphere = atmosphere.ionosphere(directions, latitude, longitude, self._gps_time)
         troposphere = atmosphere.troposphere(directions, latitude, height)
         return shares.ionosphere_residual * ionosphere, shares.troposphere_residual * troposphere
 
     def _paths(self) -> tuple[Floats, Floats]:
-        moment, settings = self._moment, self._moment.settings
+        context, settings = self._context, self._context.settings
         zeros = np.zeros(len(self.directions))
         if settings.environment.sky == "tunnel":
             return zeros + np.inf, zeros
         if not settings.street.height:
             return zeros, zeros
-        heights = street.roofs(moment.traits.draws, *self._place[:2], settings.street.height)
-        return street.paths(self.directions, _heading(moment), settings.street.width, heights)
+        heights = street.roofs(context.unit_rng, *self._place[:2], settings.street.height)
+        return street.paths(self.directions, _heading(context), settings.street.width, heights)
 
 
 def follows_vehicle(settings: GnssSettings) -> bool:
@@ -171,14 +171,14 @@ def follows_vehicle(settings: GnssSettings) -> bool:
     return has_street and settings.street.follows_vehicle
 
 
-def _heading(moment: Moment[GnssSettings]) -> float:
-    has_odometry = moment.settings.motion.odometry or moment.companions.trajectory.stamps
-    if has_odometry and follows_vehicle(moment.settings):
-        path = moment.vehicle_path("a street along the vehicle's heading")
+def _heading(context: Context[GnssSettings]) -> float:
+    has_odometry = context.settings.motion.odometry or context.auxiliary.trajectory.stamps
+    if has_odometry and follows_vehicle(context.settings):
+        path = context.vehicle_path("a street along the vehicle's heading")
         if path is not None:
             east, north = path.pose()[:2, 0]
             return math.atan2(north, east)
-    return math.radians(moment.settings.street.direction_deg)
+    return math.radians(context.settings.street.direction_deg)
 
 
 def _rtk_sources(settings: GnssSettings, quality: Quality) -> list[tuple[str, float, float]]:

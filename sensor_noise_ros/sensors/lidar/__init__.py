@@ -1,5 +1,6 @@
-"""The lidar's pipeline."""
+"""The lidar."""
 
-from sensor_noise_ros.sensors.lidar.sensor import Lidar
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.lidar.settings import LidarSettings
 
-__all__ = ["Lidar"]
+KIND = SensorKind(LidarSettings, sensor=f"{__name__}.sensor:Lidar", has_large_messages=True)

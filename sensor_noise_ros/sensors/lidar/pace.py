@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP
-from sensor_noise_ros.models.lidar.slices import SliceFinder
-from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.settings.lidar import LidarSettings, Scan
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
+from sensor_noise_ros.sensors.lidar.settings import LidarSettings, Scan
 
 
-def turn_time(moment: Moment[LidarSettings], slices: SliceFinder | None = None) -> float:
+def turn_time(context: Context[LidarSettings], slices: SliceFinder | None = None) -> float:
     """Return the seconds of a turn before `severity`, given a cloud's slices.
 
     A preset's period stands in only until the stream has shown its own.
     """
-    configuration, scan = moment.configuration, moment.settings.scan
+    configuration, scan = context.configuration, context.settings.scan
     period = float(configuration.values["scan.period"])
     if not period or configuration.demanded("scan.period"):
         return period
@@ -22,14 +22,14 @@ def turn_time(moment: Moment[LidarSettings], slices: SliceFinder | None = None) 
     if slices and scan.partial and not slices.widest:
         return period
     # Rounding keeps a clock's last digits out of the points' times.
-    measured = float(f"{moment.tick.interval_ns * 1e-9 / (slices.share if slices else 1):.3g}")
+    measured = float(f"{context.tick.interval_ns * 1e-9 / (slices.share if slices else 1):.3g}")
     return measured if 0 < measured <= LONGEST_SWEEP else period
 
 
-def paced_scan(moment: Moment[LidarSettings], slices: SliceFinder | None = None) -> Scan:
+def paced_scan(context: Context[LidarSettings], slices: SliceFinder | None = None) -> Scan:
     """Return the settings of the sweep, with what the stream has shown of it."""
-    scan, nominal = moment.settings.scan, float(moment.configuration.values["scan.period"])
-    factor = turn_time(moment, slices) / nominal if nominal else 1
+    scan, nominal = context.settings.scan, float(context.configuration.values["scan.period"])
+    factor = turn_time(context, slices) / nominal if nominal else 1
     partial = scan.partial or bool(slices and slices.share < 1)
     if factor == 1 and partial == scan.partial:
         return scan

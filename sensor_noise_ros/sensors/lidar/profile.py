@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sensor_noise_ros.models.lidar.intensity_scale import IntensityScale
-from sensor_noise_ros.models.lidar.rings import RingFinder
-from sensor_noise_ros.models.lidar.slices import SliceFinder
+from sensor_noise_ros.sensors.lidar.models.intensity_scale import IntensityScale
+from sensor_noise_ros.sensors.lidar.models.rings import RingFinder
+from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
 
 
 @dataclass

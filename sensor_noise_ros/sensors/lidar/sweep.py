@@ -6,18 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.depth_cloud import is_depth_cloud
-from sensor_noise_ros.messages.lidar_layouts import has_signed_times
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP, PointTimes, point_times
-from sensor_noise_ros.models.arrays import Array, Floats
-from sensor_noise_ros.models.lidar.slices import SliceFinder
-from sensor_noise_ros.models.lidar.sweep import Slice, sweep_times
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.lidar.layouts import has_signed_times
+from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
+from sensor_noise_ros.sensors.lidar.models.sweep import Slice, sweep_times
 from sensor_noise_ros.sensors.lidar.motion import cannot_distort, may_distort_timed, sweep_motion
 from sensor_noise_ros.sensors.lidar.pace import paced_scan
-from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.settings.lidar import LidarSettings, Scan
+from sensor_noise_ros.sensors.lidar.settings import LidarSettings, Scan
 
 _ADDED_TIME = "time"
 
@@ -45,34 +45,34 @@ class Sweep(NamedTuple):
 
 
 def sweep_of(
-    cloud: Cloud, xyz: Array, ranges: Array, slices: SliceFinder, moment: Moment[LidarSettings]
+    cloud: Cloud, xyz: Array, ranges: Array, slices: SliceFinder, context: Context[LidarSettings]
 ) -> Sweep | None:
     """Return the sweep, if the points are to move or the output is to tell their times."""
-    settings = moment.settings
+    settings = context.settings
     scan = settings.scan
     needs_times = settings.layout != "input" or scan.join
     if not (scan.period or needs_times):
         return None
-    own = point_times(cloud, moment.tick.stamp_ns)
+    own = point_times(cloud, context.tick.stamp_ns)
     if own and not own.is_blank:
-        sweep = _by_own_times(own, needs_times, moment)
+        sweep = _by_own_times(own, needs_times, context)
         if sweep and scan.join:
             return sweep._replace(covered=sweep_times(xyz, ranges, scan)[2])
         return sweep
     if own and not (cloud.count or needs_times):
         return None
-    names = f"{moment.configuration.inputs.get('data', '')} {moment.frame}"
+    names = f"{context.configuration.inputs.get('data', '')} {context.frame}"
     if (
         scan.period
-        and not moment.configuration.demanded("scan.period")
+        and not context.configuration.demanded("scan.period")
         and is_depth_cloud(cloud, names)
     ):
-        cannot_distort(moment, "the cloud is a depth camera's, which is taken at one instant")
+        cannot_distort(context, "the cloud is a depth camera's, which is taken at one instant")
         return (
-            _by_azimuth(xyz, ranges, own, replace(scan, period=0), moment) if needs_times else None
+            _by_azimuth(xyz, ranges, own, replace(scan, period=0), context) if needs_times else None
         )
     slices.add(xyz, ranges, scan)
-    sweep = _by_azimuth(xyz, ranges, own, paced_scan(moment, slices), moment)
+    sweep = _by_azimuth(xyz, ranges, own, paced_scan(context, slices), context)
     return sweep if needs_times or sweep.knots is not None or not scan.distort else None
 
 
@@ -82,9 +82,9 @@ def _starts_at_header(settings: LidarSettings) -> bool:
 
 
 def _by_azimuth(
-    xyz: Array, ranges: Array, blank: PointTimes | None, scan: Scan, moment: Moment[LidarSettings]
+    xyz: Array, ranges: Array, blank: PointTimes | None, scan: Scan, context: Context[LidarSettings]
 ) -> Sweep:
-    settings, stamp_ns = moment.settings, moment.tick.stamp_ns
+    settings, stamp_ns = context.settings, context.tick.stamp_ns
     blank = blank if settings.layout == "input" else None
     times, duration, covered = sweep_times(xyz, ranges, scan)
     from_header = times
@@ -96,17 +96,17 @@ def _by_azimuth(
             from_header[from_header < 0] = 0
     columns = {blank.name: blank.encoded(from_header, stamp_ns)} if blank else {}
     columns = columns or {_ADDED_TIME: from_header}
-    knots = sweep_motion(moment, duration) if scan.period and scan.distort else None
+    knots = sweep_motion(context, duration) if scan.period and scan.distort else None
     return Sweep(times, duration, knots, stamp_ns, from_header, columns, covered)
 
 
 def _by_own_times(
-    own: PointTimes, needs_times: bool, moment: Moment[LidarSettings]
+    own: PointTimes, needs_times: bool, context: Context[LidarSettings]
 ) -> Sweep | None:
     """Keep the times from the header. To distort, move it back so that none is in the future."""
-    settings, given_ns = moment.settings, moment.tick.stamp_ns
+    settings, given_ns = context.settings, context.tick.stamp_ns
     evidence = f"the cloud has times in '{own.name}'"
-    moves = settings.scan.period and settings.scan.distort and may_distort_timed(moment, evidence)
+    moves = settings.scan.period and settings.scan.distort and may_distort_timed(context, evidence)
     if not (moves or needs_times):
         return None
     from_header = own.seconds(given_ns)
@@ -115,9 +115,9 @@ def _by_own_times(
         reason = f"'{own.name}' spans over {LONGEST_SWEEP:g} s with the stamp"
         if needs_times:
             raise MalformedMessageError(f"The cloud's {reason}.")
-        cannot_distort(moment, reason)
+        cannot_distort(context, reason)
         return None
-    knots = sweep_motion(moment, last - first) if moves else None
+    knots = sweep_motion(context, last - first) if moves else None
     if knots is None and not needs_times:
         return None
     times = from_header - np.float32(last)

@@ -1,5 +1,6 @@
-"""The radar's pipeline."""
+"""The radar."""
 
-from sensor_noise_ros.sensors.radar.sensor import Radar
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.radar.settings import RadarSettings
 
-__all__ = ["Radar"]
+KIND = SensorKind(RadarSettings, sensor=f"{__name__}.sensor:Radar")

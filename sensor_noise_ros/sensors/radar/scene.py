@@ -6,18 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.messages.radar_cloud import RadarCloud
-from sensor_noise_ros.messages.radar_scan import RadarScan
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.radar import doppler, link_budget
-from sensor_noise_ros.models.radar.cross_section import WALKERS, cross_sections
-from sensor_noise_ros.models.radar.detections import Detections
-from sensor_noise_ros.models.radar.field import Field
-from sensor_noise_ros.models.radar.walls import Wall, fitted_walls, given_walls
-from sensor_noise_ros.sensors.moment import Moment
-from sensor_noise_ros.sensors.point_sensor import is_cloud
-from sensor_noise_ros.settings.radar import Clutter, RadarSettings
+from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.sensors.common.point_sensor import is_cloud
+from sensor_noise_ros.sensors.radar.models import doppler, link_budget
+from sensor_noise_ros.sensors.radar.models.cross_section import WALKERS, cross_sections
+from sensor_noise_ros.sensors.radar.models.detections import Detections
+from sensor_noise_ros.sensors.radar.models.field import Field
+from sensor_noise_ros.sensors.radar.models.interference import interferer
+from sensor_noise_ros.sensors.radar.models.walls import Wall, fitted_walls, given_walls
+from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
+from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
+from sensor_noise_ros.sensors.radar.settings import Clutter, RadarSettings
 
 
 @dataclass
@@ -29,24 +30,46 @@ class Profile:
 
 
 class RadarScene:
-    """A clean scan, in the radar's nominal frame. Nothing is worked out until an effect asks."""
+    """A clean scan, in the radar's nominal frame. Nothing is worked out until an effect asks.
 
-    def __init__(self, message: Message, moment: Moment[RadarSettings], profile: Profile) -> None:
+    Attributes:
+        targets: The input's detections.
+        echoes: What the effects have made of them so far.
+        is_kept: Which of those the detector finds, once that is decided. The others go only after
+            the noise, so that no draw depends on them.
+        widening: The factor on their noise.
+    """
+
+    def __init__(self, message: Message, context: Context[RadarSettings], profile: Profile) -> None:
         kind = RadarCloud if is_cloud(message) else RadarScan
-        self.scan: RadarScan | RadarCloud = kind(message, moment.settings.target.amplitude)
+        self.scan: RadarScan | RadarCloud = kind(message, context.settings.target.amplitude)
         self.targets = self.scan.detections
-        self._moment, self._profile = moment, profile
+        self.context, self._profile = context, profile
+        self.echoes = self.targets
+        self.is_kept: Array | None = None
+        self.widening: Floats | float = 1.0
+        self.is_labelled = False
         profile.covered.add(self.targets)
 
     @cached_property
     def clutter(self) -> Clutter:
         """The settings of false detections, whose field is the radar's."""
-        return self._profile.covered.filled_in(self._moment.settings.clutter)
+        return self._profile.covered.filled_in(self.context.settings.clutter)
+
+    @cached_property
+    def interferer(self) -> float | None:
+        """Another radar's place across the field, while it interferes."""
+        context, interference = self.context, self.context.settings.interference
+        if not interference.share:
+            return None
+        place = interferer(interference, context.tick.elapsed_ns, context.unit_rng)
+        context.facts["interference"] = place is not None
+        return place
 
     @cached_property
     def is_planar(self) -> bool:
         """Whether the radar measures no elevation. Setting elevation noise says that it does."""
-        if self._moment.configuration.demanded("noise.elevation_stddev_deg"):
+        if self.context.configuration.demanded("noise.elevation_stddev_deg"):
             return False
         if len(self.targets):
             return not self.targets.elevation.any()
@@ -55,11 +78,11 @@ class RadarScene:
     @cached_property
     def still(self) -> Floats | None:
         """The vector whose part along a line of sight is a still target's radial velocity."""
-        moment = self._moment
+        context = self.context
         if not self.scan.has_velocity:
             return None
-        if moment.companions.trajectory.stamps or "odometry" in moment.configuration.inputs:
-            motion = moment.motion("the radar's velocity from odometry")
+        if context.auxiliary.trajectory.stamps or "odometry" in context.configuration.inputs:
+            motion = context.motion("the radar's velocity from odometry")
             if motion is not None:
                 velocity = motion.twist()[:3]
                 return -self._sign(velocity) * velocity
@@ -67,7 +90,7 @@ class RadarScene:
 
     def mean_snr(self, detections: Detections) -> Floats:
         """Return the SNR of each detection's source in clear air, in dB."""
-        scan, targets, settings = self.scan, self.targets, self._moment.settings
+        scan, targets, settings = self.scan, self.targets, self.context.settings
         rcs = np.full(len(targets), settings.target.rcs)
         if (classes := self._of_targets(scan.column("class"))) is not None:
             headings = self._of_targets(scan.column("heading"))
@@ -83,7 +106,7 @@ class RadarScene:
 
     def walls(self) -> list[Wall]:
         """Return the walls that are set, or else those that the still detections show."""
-        ghosts, candidates = self._moment.settings.ghosts, self.targets
+        ghosts, candidates = self.context.settings.ghosts, self.targets
         if walls := given_walls(ghosts):
             return walls
         if (velocity := self._ground_velocity()) is not None:
@@ -99,7 +122,7 @@ class RadarScene:
 
     def _sign(self, velocity: Floats) -> int:
         """Return the sign of a receding target's velocity."""
-        positive, profile = self._moment.settings.doppler.positive, self._profile
+        positive, profile = self.context.settings.doppler.positive, self._profile
         if positive != "auto":
             return 1 if positive == "receding" else -1
         profile.sign = profile.sign or doppler.shown_sign(self.targets, velocity)

@@ -1,5 +1,6 @@
-"""The ultrasonic range finder's pipeline."""
+"""The ultrasonic range finder."""
 
-from sensor_noise_ros.sensors.ultrasonic.sensor import Ultrasonic
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 
-__all__ = ["Ultrasonic"]
+KIND = SensorKind(UltrasonicSettings, sensor=f"{__name__}.sensor:Ultrasonic")

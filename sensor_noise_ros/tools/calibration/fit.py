@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import norm
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.measures.estimate import Estimate
 from sensor_noise_ros.tools.rig_text import Block, rounded
 

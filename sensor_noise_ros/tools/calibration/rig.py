@@ -6,21 +6,21 @@ from pathlib import Path
 
 from sensor_noise_ros.bag.recording import Recording, open_recording
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.catalogue import KINDS
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.tools.calibration import emva
-from sensor_noise_ros.tools.calibration.camera import fit_camera
-from sensor_noise_ros.tools.calibration.feed import Feed
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kinds import KINDS
+from sensor_noise_ros.sensors.camera import calibrate_emva as emva
+from sensor_noise_ros.sensors.camera.calibrate import fit_camera
+from sensor_noise_ros.sensors.gnss.calibrate import fit_gnss
+from sensor_noise_ros.sensors.imu.calibrate import fit_imu
+from sensor_noise_ros.sensors.lidar.calibrate import fit_lidar
+from sensor_noise_ros.sensors.radar.calibrate import fit_radar
+from sensor_noise_ros.sensors.ultrasonic.calibrate import fit_ultrasonic
 from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit, require
-from sensor_noise_ros.tools.calibration.gnss import fit_gnss
-from sensor_noise_ros.tools.calibration.imu import fit_imu
-from sensor_noise_ros.tools.calibration.lidar import fit_lidar
-from sensor_noise_ros.tools.calibration.radar import fit_radar
 from sensor_noise_ros.tools.calibration.timing import fit_timing
-from sensor_noise_ros.tools.calibration.ultrasonic import fit_ultrasonic
+from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
+from sensor_noise_ros.tools.discovery.recorded import recorded_kind
+from sensor_noise_ros.tools.discovery.sample import SENSOR_TYPES
 from sensor_noise_ros.tools.rig_text import node_name, render
-from sensor_noise_ros.tools.survey.recorded import recorded_kind
-from sensor_noise_ros.tools.survey.sample import SENSOR_TYPES
 
 _EMVA_TOPIC = "/camera/image_raw"
 
@@ -54,14 +54,14 @@ def fitted_rig(fit: Fit, path: Path) -> str:
 
 
 def _fit_topic(recording: Recording, topic: str, sensor: str, transfer: str) -> Fit:
-    feed = Feed(recording, topic)
+    feed = TopicReader(recording, topic)
     require(feed.topic.count, 2, f"messages on '{topic}'")
-    if sensor not in ("", "topic") and feed.topic.type not in KINDS[sensor].message_types:
+    if sensor not in ("", "topic") and feed.topic.type not in KINDS[sensor].settings.message_types:
         raise CalibrationError(f"'{topic}' is a {feed.topic.type}, which no {sensor} sends.")
     sensor = sensor or (
         recorded_kind(recording, topic) if feed.topic.type in SENSOR_TYPES else "topic"
     )
-    fitters: dict[str, Callable[[Fit, Feed], None]] = {
+    fitters: dict[str, Callable[[Fit, TopicReader], None]] = {
         "camera": partial(fit_camera, transfer=transfer),
         "lidar": fit_lidar,
         "radar": fit_radar,

@@ -1,6 +1,6 @@
 """Rate, stamp jitter, latency and loss, which every sensor has."""
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.calibration.fit import Fit
 from sensor_noise_ros.tools.measures.estimate import Estimate
 from sensor_noise_ros.tools.measures.timing import Cadence, cadence_of, delays_of, latency_of

@@ -10,8 +10,8 @@ import click
 from sensor_noise_ros.errors import SensorNoiseError, UnusableSettingError
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import require_ros, ros_context
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import as_typed, read_rig
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.rig import as_typed, read_rig
 from sensor_noise_ros.tools.cli.shared import PATH, rig_argument, tell, with_rig
 
 

@@ -11,8 +11,8 @@ import click
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import read_rig
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.rig import read_rig
 from sensor_noise_ros.tools.cli.shared import PATH, tell, with_rig
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def sweep(
     if only_check:
         click.echo(loaded.outline())
         return
-    from sensor_noise_ros.tools.sweep.conductor import run_sweep
+    from sensor_noise_ros.tools.sweep.scheduler import run_sweep
     from sensor_noise_ros.tools.sweep.store import PAGE
 
     results = run_sweep(loaded, jobs=jobs or 1, scheduler=scheduler, reuse=reuse, tell=tell)

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from sensor_noise_ros.nodes.context import require_ros
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools.cli.shared import PATH, tell, with_rig
 
 
@@ -30,15 +30,15 @@ def check(rig: Sequence[Configuration]) -> None:
 )
 def init(recording: Path | None, seconds: float) -> None:
     """Print a rig for the sensors in the live graph, or in a bag."""
-    from sensor_noise_ros.tools.survey.rig import survey_rig
+    from sensor_noise_ros.tools.discovery.rig import survey_rig
 
     if recording:
-        from sensor_noise_ros.tools.survey.recorded import sample_bag
+        from sensor_noise_ros.tools.discovery.recorded import sample_bag
 
         sample = sample_bag(recording)
     else:
         require_ros()
-        from sensor_noise_ros.tools.survey.live import sample_graph
+        from sensor_noise_ros.tools.discovery.live import sample_graph
 
         tell(f"Listening for {seconds:g} s.")
         sample = sample_graph(seconds)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.rig import as_typed, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
 
 PATH = click.Path(path_type=Path)
 rig_argument = click.argument("rig", type=PATH)

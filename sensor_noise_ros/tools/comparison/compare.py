@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sensor_noise_ros.bag.recording import open_recording
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison.features import Network
 from sensor_noise_ros.tools.comparison.report import FORMAT, TITLE, Report

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg, stats
 from scipy.spatial import KDTree
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.measures.estimate import Estimate, share_of
 from sensor_noise_ros.tools.measures.scatter import variance_of
 

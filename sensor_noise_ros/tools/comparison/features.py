@@ -3,7 +3,7 @@
 import numpy as np
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.comparison.distances import frechet
 from sensor_noise_ros.tools.comparison.findings import Figure, Findings
 

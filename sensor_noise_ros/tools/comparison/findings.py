@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools import page
 
 SIDES = ("A", "B")
@@ -68,6 +68,6 @@ class Findings:
 
     def active(self, *prefixes: str) -> list[str]:
         """Return those of the parameters, or groups ending in a dot, in which an error is on."""
-        errors = self.sensor.errors if self.sensor else ()
+        errors = self.sensor.active if self.sensor else ()
         on = [prefix for prefix in prefixes if any(key.startswith(prefix) for key in errors)]
         return [f"{prefix}*" if prefix.endswith(".") else prefix for prefix in on]

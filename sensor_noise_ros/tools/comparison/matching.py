@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 
 # Messages over which a drifting clock is taken to stand still.
 _STRETCH = 128

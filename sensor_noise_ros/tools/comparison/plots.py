@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison.distances import finite
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES

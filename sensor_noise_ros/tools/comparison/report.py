@@ -11,7 +11,7 @@ import sensor_noise_ros
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison.findings import Figure
 from sensor_noise_ros.tools.comparison.streams import Stream
-from sensor_noise_ros.tools.comparison.study import Study
+from sensor_noise_ros.tools.comparison.study import TopicComparison
 from sensor_noise_ros.tools.rig_text import printable
 
 FORMAT, VERSION = "sensor-noise comparison", 1
@@ -42,7 +42,7 @@ class Report:
     a: str
     b: str
     network: str | None
-    studies: Sequence[Study]
+    studies: Sequence[TopicComparison]
     left_out: Sequence[str]
     notes: Sequence[str]
 
@@ -98,7 +98,7 @@ def summary(report: Report) -> str:
     return "\n".join(map(printable, lines + [f"Left out: {line}" for line in report.left_out]))
 
 
-def _headline(study: Study) -> str:
+def _headline(study: TopicComparison) -> str:
     """Return the two figures that say most about a pair of topics."""
     figures = [study.found.figures[key] for key in _HEADLINES if key in study.found.figures]
     told = [figure for figure in figures if math.isfinite(figure.between)][:2]
@@ -108,15 +108,15 @@ def _headline(study: Study) -> str:
     return " · ".join(lines[:2])
 
 
-def _kind(study: Study) -> str:
+def _kind(study: TopicComparison) -> str:
     return _KINDS.get(study.route.kind, study.route.kind.title())
 
 
-def _title(study: Study) -> str:
+def _title(study: TopicComparison) -> str:
     return f"{_kind(study)} {study.route.a}"
 
 
-def _section(study: Study, anchor: str) -> page.Html:
+def _section(study: TopicComparison, anchor: str) -> page.Html:
     def source(side: Stream) -> str:
         return f" {side.topic}" + (f", frame {side.frame}. " if side.frame else ". ")
 
@@ -169,7 +169,7 @@ def _places(value: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)
 
 
-def _described(study: Study) -> dict[str, Any]:
+def _described(study: TopicComparison) -> dict[str, Any]:
     def source(side: Stream) -> dict[str, Any]:
         kind = side.recording.topics[side.topic].type
         return {"topic": side.topic, "type": kind, "frame": side.frame, "messages": len(side)}

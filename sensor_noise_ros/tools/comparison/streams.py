@@ -15,10 +15,10 @@ from tqdm import tqdm
 
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.timeline import RESET_NS
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import frame_of, stamp_of
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.models.timeline import RESET_NS
 from sensor_noise_ros.tools.comparison.matching import Matches
 
 MOST_MESSAGES = 2_000_000

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sensor_noise_ros.tools.comparison import (
-    cameras,
-    clouds,
-    fixes,
-    imus,
-    lidars,
-    odometries,
-    radars,
-    ranges,
-)
+from sensor_noise_ros.sensors.camera import compare as cameras
+from sensor_noise_ros.sensors.common import compare_clouds as clouds
+from sensor_noise_ros.sensors.gnss import compare as fixes
+from sensor_noise_ros.sensors.imu import compare as imus
+from sensor_noise_ros.sensors.lidar import compare as lidars
+from sensor_noise_ros.sensors.odometry import compare as odometries
+from sensor_noise_ros.sensors.radar import compare as radars
+from sensor_noise_ros.sensors.ultrasonic import compare as ranges
 from sensor_noise_ros.tools.comparison.features import Network
 from sensor_noise_ros.tools.comparison.findings import SIDES, Findings
 from sensor_noise_ros.tools.comparison.matching import match, period_ns
@@ -42,7 +40,7 @@ _LONGEST_DELAY_NS = 5e9
 
 
 @dataclass
-class Study:
+class TopicComparison:
     """A pair of topics, and what was found.
 
     Attributes:
@@ -55,7 +53,9 @@ class Study:
     found: Findings
 
 
-def study(route: Route, pair: Pair, paired: bool | None, network: Network | None) -> Study:
+def study(
+    route: Route, pair: Pair, paired: bool | None, network: Network | None
+) -> TopicComparison:
     """Compare two streams: message by message if `paired`, which None leaves to the evidence."""
     found = Findings(route.sensor)
     if not (len(pair.a) and len(pair.b)):
@@ -82,7 +82,7 @@ def study(route: Route, pair: Pair, paired: bool | None, network: Network | None
             found.notes.append(f"Only {name}'s first {len(side):,} messages count: {side.cut}.")
     if route.sensor and route.sensor.events:
         found.notes.append("A scenario changes this sensor. The rig's values are those without it.")
-    return Study(route, pair, mode, found)
+    return TopicComparison(route, pair, mode, found)
 
 
 def _pair_up(route: Route, pair: Pair, found: Findings, *, is_sure: bool) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings

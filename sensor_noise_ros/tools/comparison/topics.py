@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.settings.catalogue import KINDS
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.tools.survey.recorded import recorded_kind
-from sensor_noise_ros.tools.survey.sample import KIND_OF_TYPE
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kinds import KINDS
+from sensor_noise_ros.tools.discovery.recorded import recorded_kind
+from sensor_noise_ros.tools.discovery.sample import KIND_OF_TYPE
 
 _PREFIX = "/degraded"
 

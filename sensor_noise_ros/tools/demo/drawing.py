@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 
 Picture = NDArray[np.uint8]
 Colour = tuple[int, int, int]

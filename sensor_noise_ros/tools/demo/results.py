@@ -14,10 +14,10 @@ from sensor_noise_ros.bag.codec import defined_topic
 from sensor_noise_ros.bag.contents import Dialect, Topic
 from sensor_noise_ros.bag.writer import new_bag
 from sensor_noise_ros.errors import SensorNoiseError
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.models.arrays import Array
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools import scene
 from sensor_noise_ros.tools.comparison.compare import PAGE, compare_recordings
 from sensor_noise_ros.tools.demo import pictures

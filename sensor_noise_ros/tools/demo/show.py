@@ -17,9 +17,9 @@ from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import ros_context
-from sensor_noise_ros.nodes.endpoints import Wire, message_class
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.rig import load_rig
+from sensor_noise_ros.nodes.endpoints import TopicSpec, message_class
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools import scene
 from sensor_noise_ros.tools.comparison.compare import refuse_strangers
 from sensor_noise_ros.tools.demo import results
@@ -30,7 +30,7 @@ from sensor_noise_ros.tools.remote import set_live
 _CHANGE_TIME, _CHANGE_KEY, _CHANGE_VALUE = 1.0, "exposure.gain", 40.0
 # The first start compiles every kernel, which takes a while on a small machine.
 _START_SECONDS = 300.0
-_TOPICS = {name: Wire(each.message_type) for name, each in scene.TOPICS.items() if each.rate}
+_TOPICS = {name: TopicSpec(each.message_type) for name, each in scene.TOPICS.items() if each.rate}
 
 _Event = tuple[int, str, bytes]
 _Traffic = Mapping[str, list[Heard]]
@@ -117,8 +117,8 @@ def _record_drive() -> list[_Event]:
 
 
 def _connect(probe: Probe, rig: Sequence[Configuration]) -> None:
-    for topic, wire in _TOPICS.items():
-        probe.offer(topic, wire)
+    for topic, spec in _TOPICS.items():
+        probe.offer(topic, spec)
     for sensor in rig:
         probe.listen(sensor.outputs["data"], _TOPICS[sensor.inputs["data"]])
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.camera_optics import LENS_TERMS
+from sensor_noise_ros.sensors.camera.optics_settings import LENS_TERMS
 from sensor_noise_ros.tools.importers.document import Section
 from sensor_noise_ros.tools.importers.draft import Options, sensor, set_error
 from sensor_noise_ros.tools.rig_text import Block

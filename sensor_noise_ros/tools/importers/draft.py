@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pymap3d import rcurve
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.catalogue import parameters_of
+from sensor_noise_ros.params.kinds import parameters_of
 from sensor_noise_ros.tools.rig_text import Block, rounded
 
 # Axes that agree this well are alike: a degree of latitude and of longitude, at the equator.

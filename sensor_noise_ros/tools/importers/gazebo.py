@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.catalogue import parameters_of
+from sensor_noise_ros.params.kinds import parameters_of
 from sensor_noise_ros.tools.importers.camera_calibration import set_lens
 from sensor_noise_ros.tools.importers.document import to_number
 from sensor_noise_ros.tools.importers.draft import (

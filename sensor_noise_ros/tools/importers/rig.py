@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from sensor_noise_ros.errors import SettingsError, suggestion
-from sensor_noise_ros.settings import names
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params import names
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools.importers import camera_calibration, carla, gazebo, imu_utils, kalibr
 from sensor_noise_ros.tools.importers.document import Section, read_document
 from sensor_noise_ros.tools.importers.draft import Options

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Array, Floats
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.tools.measures.estimate import Estimate, fit_variances
 
 TERMS = ("noise_density", "bias_instability", "random_walk")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from sensor_noise_ros.models.arrays import Array, Floats
+from sensor_noise_ros.maths.arrays import Array, Floats
 
 _REWEIGHTINGS = 8
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.stats import norm
 
-from sensor_noise_ros.models.arrays import Array
+from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of
 
 _OUTLIER = 5.0

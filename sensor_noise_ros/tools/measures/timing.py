@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from sensor_noise_ros.models.arrays import Array, Floats
+from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of
 
 # A stamp that is further than this from its record time, in seconds, is on another clock.

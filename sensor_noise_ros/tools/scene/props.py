@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.tools.scene import textures
 from sensor_noise_ros.tools.scene.solids import Material, Solid, ball, box, prism, rod
 from sensor_noise_ros.tools.scene.textures import Colour

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.kernel import kernel
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.simd.kernel import kernel
 from sensor_noise_ros.tools.scene.solids import Table
 from sensor_noise_ros.tools.scene.street import street
 from sensor_noise_ros.tools.scene.vehicle import WORLD_FROM_STREET

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pymap3d import enu2geodetic
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.tools.scene.rays import cast, probe
 from sensor_noise_ros.tools.scene.vehicle import sensor_motion, world_from_sensor
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.kernel import in_bands, kernel
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.simd.kernel import in_bands, kernel
 from sensor_noise_ros.tools.scene import textures
 from sensor_noise_ros.tools.scene.rays import (
     STREET_FROM_WORLD,

@@ -10,8 +10,8 @@ import numpy as np
 from rosbags.typesys.store import Typestore
 from scipy.spatial.transform import Rotation
 
-from sensor_noise_ros.models.arrays import Floats
-from sensor_noise_ros.models.camera.noise import noiseless, record
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.sensors.camera.models.noise import noiseless, record
 from sensor_noise_ros.tools.scene import readings, vehicle
 from sensor_noise_ros.tools.scene.shading import render
 
@@ -25,7 +25,7 @@ WORLD_FRAME, VEHICLE_FRAME = "map", "base_link"
 FRAMES = {sensor: sensor for sensor in vehicle.MOUNTS} | {"camera": "camera_optical"}
 
 
-class Stream(NamedTuple):
+class SimulatedTopic(NamedTuple):
     """A topic's message type, its rate in Hz (0: once), and the `Simulator` method behind it."""
 
     message_type: str
@@ -35,15 +35,15 @@ class Stream(NamedTuple):
 
 # Messages with equal stamps come in this order: companions before what needs them.
 TOPICS = {
-    "/tf_static": Stream("tf2_msgs/msg/TFMessage", 0, "transforms"),
-    "/sim/odometry": Stream("nav_msgs/msg/Odometry", 50, "odometry"),
-    "/sim/imu": Stream("sensor_msgs/msg/Imu", 200, "imu"),
-    "/sim/gnss": Stream("sensor_msgs/msg/NavSatFix", 10, "gnss"),
-    "/sim/ultrasonic": Stream("sensor_msgs/msg/Range", 20, "ultrasonic"),
-    "/sim/radar/points": Stream("sensor_msgs/msg/PointCloud2", 20, "radar"),
-    "/sim/lidar/points": Stream("sensor_msgs/msg/PointCloud2", 10, "lidar"),
-    "/sim/camera/camera_info": Stream("sensor_msgs/msg/CameraInfo", 10, "camera_info"),
-    "/sim/camera/image": Stream("sensor_msgs/msg/Image", 10, "image"),
+    "/tf_static": SimulatedTopic("tf2_msgs/msg/TFMessage", 0, "transforms"),
+    "/sim/odometry": SimulatedTopic("nav_msgs/msg/Odometry", 50, "odometry"),
+    "/sim/imu": SimulatedTopic("sensor_msgs/msg/Imu", 200, "imu"),
+    "/sim/gnss": SimulatedTopic("sensor_msgs/msg/NavSatFix", 10, "gnss"),
+    "/sim/ultrasonic": SimulatedTopic("sensor_msgs/msg/Range", 20, "ultrasonic"),
+    "/sim/radar/points": SimulatedTopic("sensor_msgs/msg/PointCloud2", 20, "radar"),
+    "/sim/lidar/points": SimulatedTopic("sensor_msgs/msg/PointCloud2", 10, "lidar"),
+    "/sim/camera/camera_info": SimulatedTopic("sensor_msgs/msg/CameraInfo", 10, "camera_info"),
+    "/sim/camera/image": SimulatedTopic("sensor_msgs/msg/Image", 10, "image"),
 }
 
 
@@ -88,7 +88,7 @@ def camera_matrix(width: int, height: int) -> Floats:
     return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
 
 
-def _stamps(stream: Stream, first: int, end: int) -> range:
+def _stamps(stream: SimulatedTopic, first: int, end: int) -> range:
     if not stream.rate:
         return range(first - ODOMETRY_MARGIN_NS, first - ODOMETRY_MARGIN_NS + 1)
     if stream.method == "odometry":

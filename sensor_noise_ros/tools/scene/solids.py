@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.tools.scene.textures import Colour, Texture, reductions
 
 Table = NDArray[np.void]

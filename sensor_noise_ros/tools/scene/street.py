@@ -11,7 +11,7 @@ from itertools import cycle, pairwise
 
 import numpy as np
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.tools.scene.props import Props
 from sensor_noise_ros.tools.scene.solids import Material, Solid, Tables, box, pack, prism
 from sensor_noise_ros.tools.scene.vehicle import BEND_RADIUS, transform

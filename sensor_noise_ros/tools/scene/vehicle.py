@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.special import ndtr
 
-from sensor_noise_ros.models.arrays import Floats
+from sensor_noise_ros.maths.arrays import Floats
 
 GRAVITY = 9.80665
 SPEED = 9.0
@@ -60,7 +60,7 @@ def transform(
 WORLD_FROM_STREET = transform(4000.0, -2500.0, 30.0, yaw_deg=25.0)
 
 
-class Motion(NamedTuple):
+class Kinematics(NamedTuple):
     """The pose of a frame fixed to the vehicle, and its rates in its own axes."""
 
     world_from_frame: Floats
@@ -85,7 +85,7 @@ def world_from_sensor(sensor: str, time: float) -> Floats:
     return sensor_motion(sensor, time).world_from_frame
 
 
-def vehicle_motion(time: float) -> Motion:
+def vehicle_motion(time: float) -> Kinematics:
     """Return the exact motion of `base_link`."""
     position, velocity, acceleration, jerk = _path(time - _BEND_ENTRY)
     turning = acceleration / velocity
@@ -103,7 +103,7 @@ def vehicle_motion(time: float) -> Motion:
     street_from_vehicle = np.eye(4)
     street_from_vehicle[:3, :3] = rotation
     street_from_vehicle[:2, 3] = position.real, position.imag
-    return Motion(
+    return Kinematics(
         WORLD_FROM_STREET @ street_from_vehicle,
         np.array([velocity.real, velocity.imag, 0.0]) @ rotation,
         spin,
@@ -112,13 +112,13 @@ def vehicle_motion(time: float) -> Motion:
     )
 
 
-def sensor_motion(sensor: str, time: float) -> Motion:
+def sensor_motion(sensor: str, time: float) -> Kinematics:
     """Return the exact motion of a sensor, with the effects of its lever arm."""
     pose, velocity, spin, spin_rate, force = vehicle_motion(time)
     mount = vehicle_from_sensor(sensor)
     rotation, arm = mount[:3, :3], mount[:3, 3]
     swing = np.cross(spin, arm)
-    return Motion(
+    return Kinematics(
         pose @ mount,
         (velocity + swing) @ rotation,
         spin @ rotation,

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.declaration import Scale
-from sensor_noise_ros.settings.located import Located, blamed_on
-from sensor_noise_ros.settings.rig import with_changes
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Scale
+from sensor_noise_ros.params.rig import with_changes
+from sensor_noise_ros.params.yaml_node import YamlNode, blamed_on
 from sensor_noise_ros.tools.sweep.runs import Changes, Outcome, Run
 
 _KEYS = ("parameter", "mild", "harsh", "survive", "steps", "scale")
@@ -96,7 +96,7 @@ class Bisection:
         return Search(start, runs, held, broke, culprit=culprit)
 
 
-def read_bisection(given: Located, sensors: Sequence[Configuration]) -> Bisection:
+def read_bisection(given: YamlNode, sensors: Sequence[Configuration]) -> Bisection:
     """Return the bisection of a campaign."""
     fields = given.fields(_KEYS, _KEYS[:3])
     key = fields["parameter"].text()

@@ -13,11 +13,11 @@ from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.plan import Plan
 from sensor_noise_ros.bag.recording import Recording, open_recording
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.declaration import Value
-from sensor_noise_ros.settings.located import Located, blamed_on, read_document
-from sensor_noise_ros.settings.rig import as_typed, read_rig, with_changes
-from sensor_noise_ros.settings.scenario import library
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Value
+from sensor_noise_ros.params.rig import as_typed, read_rig, with_changes
+from sensor_noise_ros.params.scenario import library
+from sensor_noise_ros.params.yaml_node import YamlNode, blamed_on, read_document
 from sensor_noise_ros.tools.sweep.bisection import Bisection, read_bisection
 from sensor_noise_ros.tools.sweep.command import Command, read_command
 from sensor_noise_ros.tools.sweep.runs import Changes, Run, describe
@@ -119,7 +119,7 @@ def load_campaign(path: Path) -> Campaign:
     return campaign
 
 
-def _check(campaign: Campaign, fields: dict[str, Located], file: str) -> None:
+def _check(campaign: Campaign, fields: dict[str, YamlNode], file: str) -> None:
     def place(*keys: str) -> str:
         return next((fields[key].place for key in keys if key in fields), file)
 
@@ -147,11 +147,13 @@ def _check_run(campaign: Campaign, run: Run, recording: Recording, place: str) -
         sensors = run.configure(campaign.sensors)
         for sensor in sensors:
             sensor.refuse_unusable()
-            sensor.refuse_lacking_odometry()
+            sensor.refuse_unmet_need()
     Plan(sensors, recording, keep_clean=False, replays={})
 
 
-def _axes(given: Located, sensors: Sequence[Configuration], folder: Path) -> dict[str, list[Value]]:
+def _axes(
+    given: YamlNode, sensors: Sequence[Configuration], folder: Path
+) -> dict[str, list[Value]]:
     axes: dict[str, list[Value]] = {}
     for leaf in given.leaves():
         key = leaf.name.rpartition(":")[2]
@@ -172,7 +174,7 @@ def _axes(given: Located, sensors: Sequence[Configuration], folder: Path) -> dic
     return axes
 
 
-def _clean(given: Located | None, sensors: Sequence[Configuration], folder: Path) -> Changes:
+def _clean(given: YamlNode | None, sensors: Sequence[Configuration], folder: Path) -> Changes:
     no_scenario = (("scenario", ""),) if any(sensor.scenario for sensor in sensors) else ()
     if not given:
         return (*no_scenario, ("enabled", False))
@@ -181,7 +183,7 @@ def _clean(given: Located | None, sensors: Sequence[Configuration], folder: Path
     return (*no_scenario, *((key, each[0]) for key, each in _axes(given, sensors, folder).items()))
 
 
-def _seeds(given: Located) -> list[int]:
+def _seeds(given: YamlNode) -> list[int]:
     if not given.is_list or not given.items():
         raise given.refusal("must be a list, such as [1, 2, 3]")
     seeds: dict[int, None] = {}
@@ -195,18 +197,18 @@ def _seeds(given: Located) -> list[int]:
     return list(seeds)
 
 
-def _scenario(given: Located, folder: Path) -> str:
+def _scenario(given: YamlNode, folder: Path) -> str:
     return given.text() if given.text() in library() else str(_path(given, folder))
 
 
-def _path(given: Located, folder: Path) -> Path:
+def _path(given: YamlNode, folder: Path) -> Path:
     try:
         return (folder / Path(given.text()).expanduser()).resolve()
     except (OSError, RuntimeError, ValueError) as error:
         raise given.refusal(f"is {given.text()!r}, which is no path") from error
 
 
-def _existing(given: Located, folder: Path) -> Path:
+def _existing(given: YamlNode, folder: Path) -> Path:
     if not os.path.exists(path := _path(given, folder)):  # noqa: PTH110 (a long name would raise)
         raise given.refusal(f"is {path}, which does not exist")
     return path

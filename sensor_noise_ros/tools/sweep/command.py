@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.settings.located import Located
+from sensor_noise_ros.params.yaml_node import YamlNode
 
 RESULT, STDOUT, STDERR = "result.json", "stdout.txt", "stderr.txt"
 
@@ -72,7 +72,7 @@ class Command:
         return found
 
 
-def read_command(fields: dict[str, Located], directory: Path) -> Command:
+def read_command(fields: dict[str, YamlNode], directory: Path) -> Command:
     """Return a campaign's command, once it is known to exist."""
     given = fields["command"]
     words = [_word(item) for item in given.items()] if given.is_list else _split(given)
@@ -113,7 +113,7 @@ def tail(path: Path, size: int = _LARGEST_BYTES) -> str:
         return file.read(size).decode("utf-8-sig", "replace")
 
 
-def _split(given: Located) -> list[str]:
+def _split(given: YamlNode) -> list[str]:
     text = given.text().replace("\\\n", "")
     try:
         words = shlex.split(text)
@@ -126,7 +126,7 @@ def _split(given: Located) -> list[str]:
     return words
 
 
-def _word(item: Located) -> str:
+def _word(item: YamlNode) -> str:
     # To YAML, a bare {bag} in a list is a mapping of one key without a value.
     if item.is_mapping and len(pairs := item.pairs()) == 1 and not pairs[0].node.value:
         return f"{{{pairs[0].name}}}"

@@ -9,7 +9,7 @@ from itertools import cycle
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from sensor_noise_ros.settings.declaration import Scale, Value
+from sensor_noise_ros.params.declaration import Scale, Value
 from sensor_noise_ros.tools.page import BLUE, GREEN, GREY, ORANGE, PURPLE
 from sensor_noise_ros.tools.sweep.results import Results
 from sensor_noise_ros.tools.sweep.runs import Changes, Run, describe, spelt

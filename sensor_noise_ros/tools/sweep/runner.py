@@ -22,7 +22,7 @@ from queue import SimpleQueue
 from sensor_noise_ros.bag.degrade import degrade_bag, summary_of
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools.sweep.command import STDERR, STDOUT, Command, UnreadableMetricsError
 from sensor_noise_ros.tools.sweep.runs import Outcome
 

@@ -5,9 +5,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sensor_noise_ros.settings.configuration import Configuration
-from sensor_noise_ros.settings.declaration import Value
-from sensor_noise_ros.settings.rig import with_changes
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Value
+from sensor_noise_ros.params.rig import with_changes
 
 # Values by `[SENSOR:]KEY`, in the campaign's order.
 Changes = tuple[tuple[str, Value], ...]

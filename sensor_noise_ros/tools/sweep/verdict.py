@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sensor_noise_ros.errors import suggestion
-from sensor_noise_ros.settings.located import Located
+from sensor_noise_ros.params.yaml_node import YamlNode
 from sensor_noise_ros.tools.sweep.runs import Outcome
 
 _KINDS = ("min", "max", "max_drop", "max_rise")
@@ -37,7 +37,7 @@ class Limit:
         return f"{self.metric} is {value:.6g}, {side} {bound:.6g} ({self.kind})."
 
 
-def read_limits(given: Located) -> list[Limit]:
+def read_limits(given: YamlNode) -> list[Limit]:
     """Return the limits of a campaign."""
     limits: dict[str, Limit] = {}
     for leaf in given.leaves():

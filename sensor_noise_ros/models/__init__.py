@@ -1,1 +1,0 @@
-"""Physics: arrays, time, settings and random draws in; arrays out. Nothing here knows ROS."""

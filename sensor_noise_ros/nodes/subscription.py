@@ -1,0 +1,221 @@
+"""A subscription that takes on the type and QoS of whoever publishes its topic."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from sensor_noise_ros.errors import SensorNoiseError, suggestion
+from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.nodes.endpoints import TopicSpec, is_overridden
+from sensor_noise_ros.nodes.inlet import Inlet
+
+_LONGEST_JOURNEY_NS = 60_000_000_000
+_PROMPT_NS = 1_000_000
+# A publisher that shows within this time of our start may have been there long before.
+_DISCOVERY_NS = 1_000_000_000
+
+
+class AdaptiveSubscription:
+    """Hands each message of a topic, with the wall time of its arrival, to `on_message`.
+
+    Args:
+        node: The node that subscribes.
+        topic: The topic, before remapping.
+        types: The acceptable message types; none means any.
+        guess: How to subscribe before a publisher shows, so that its first message is heard.
+        on_message: Takes a message and its arrival time.
+        keeps_durability: Whether to keep the guess's, and follow only the publishers that have it.
+
+    Attributes:
+        inlet: The subscription, if there is one.
+        has_publisher: Whether the last look at the graph showed a usable publisher.
+        mismatch: Why the publisher that there is cannot be used.
+        missed: Messages that were published but did not reach us, where DDS tells.
+        counts_missed: Whether it did tell, for the last message.
+        is_behind: Whether that one had waited, so that more are likely to.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        types: Sequence[str],
+        guess: TopicSpec | None,
+        on_message: Callable[[Message, int], None],
+        *,
+        keeps_durability: bool = False,
+    ) -> None:
+        self.name: str = node.resolve_topic_name(topic)
+        self.inlet: Inlet | None = None
+        self.has_publisher = False
+        self.mismatch = ""
+        self.missed = 0
+        self.counts_missed = self.is_behind = False
+        self._heard_ns: int | None = None
+        self._changed_ns = time.monotonic_ns()
+        self._node, self._topic, self._types, self._guess = node, topic, types, guess
+        self._on_message = on_message
+        self._durability = guess.latched if guess and keeps_durability else None
+        self._spare: Inlet | None = None
+        self._started_ns, self._came_later = time.time_ns(), False
+        # The sequence number and sending time of the first message of each new publisher.
+        self._firsts: dict[bytes, tuple[int, int]] = {}
+        self._publishers: list[bytes] = []
+        self._sequences: dict[bytes, int] = {}
+
+    @property
+    def spec(self) -> TopicSpec | None:
+        """How the topic is subscribed, if it is."""
+        return self.inlet.spec if self.inlet else None
+
+    def follow(self) -> None:
+        """Look at the graph, and subscribe anew if the publishers have changed."""
+        usable = self._look()
+        spec = self._spec_of(usable) if usable else self.spec or self._guess
+        if spec and spec != self.spec:
+            try:
+                self._subscribe(spec)
+            except SensorNoiseError as error:
+                self.mismatch = f"Cannot read {self.name}. {error}"
+        self._keep_spare(needed=not usable)
+
+    def take(self) -> bool:
+        """Hand on the oldest message that waits, and tell whether there was one."""
+        taken = self.inlet and self.inlet.take()
+        if not taken:
+            return False
+        message, info = taken
+        waited_ns = time.time_ns() - info["received_timestamp"]
+        self._heard_ns = time.monotonic_ns() - (
+            waited_ns if 0 < waited_ns < _LONGEST_JOURNEY_NS else 0
+        )
+        self.is_behind = waited_ns > _PROMPT_NS
+        self._count_missed(info)
+        self._on_message(message, self._heard_ns)
+        return True
+
+    def drain(self, has_room: Callable[[], bool] = lambda: True) -> None:
+        """Hand on the messages that wait, but no more than a queue holds."""
+        for _ in range(self.inlet.depth if self.inlet else 0):
+            if not (has_room() and self.take()):
+                return
+
+    def silence_ns(self) -> int:
+        """Return the time since the last message, or since the publishers last changed."""
+        return time.monotonic_ns() - max(self._heard_ns or 0, self._changed_ns)
+
+    def explain_silence(self) -> str:
+        """Say why nothing arrives."""
+        if self.mismatch:
+            return self.mismatch
+        if self.has_publisher:
+            return (
+                f"{self.name} has a publisher, but no message arrives. Is the simulator paused, or "
+                "does it send large best-effort messages without our Fast DDS profile?"
+            )
+        usable = [
+            name
+            for name, types in self._node.get_topic_names_and_types()
+            if (not self._types or set(types) & set(self._types))
+            and not name.startswith("/degraded/")
+            and self._node.count_publishers(name)
+        ]
+        return f"Nothing publishes {self.name}.{suggestion(self.name, usable)}"
+
+    def _look(self) -> list[Any]:
+        """Return the usable publishers."""
+        offers = self._node.get_publishers_info_by_topic(self._topic)
+        usable = [each for each in offers if not self._types or each.topic_type in self._types]
+        self.mismatch = ""
+        if offers and not usable:
+            takes = " or ".join(self._types)
+            self.mismatch = f"{self.name} carries {offers[0].topic_type}, but must be {takes}."
+        if self._durability is not None:
+            usable = [each for each in usable if _is_latched(each) == self._durability]
+        self.has_publisher = bool(usable)
+        publishers = [bytes(each.endpoint_gid) for each in usable]
+        if publishers != self._publishers:
+            self._changed_ns = time.monotonic_ns()
+            self._came_later = time.time_ns() - self._started_ns > _DISCOVERY_NS
+            # What the last publisher sent may still wait in the queue after it has gone.
+            kept = publishers or self._publishers
+            self._sequences = {gid: last for gid, last in self._sequences.items() if gid in kept}
+            self._publishers = publishers
+        return usable
+
+    def _spec_of(self, offers: list[Any]) -> TopicSpec:
+        profiles = [offer.qos_profile for offer in offers]
+        reliable = all(each.reliability != ReliabilityPolicy.BEST_EFFORT for each in profiles)
+        latched = all(map(_is_latched, offers))
+        type_name = min(offer.topic_type for offer in offers)
+        # Not every middleware tells the depth.
+        history = max(1, *(each.depth for each in profiles))
+        if self.spec and self.spec.type_name == type_name and self._heard_ns is not None:
+            # Asking for the history now would bring messages that we already had.
+            latched, history = latched and self.spec.latched, self.spec.history
+        return TopicSpec(type_name, reliable, latched, history if latched else 1)
+
+    def _subscribe(self, spec: TopicSpec) -> None:
+        if self.inlet:
+            self.drain()
+            self.inlet.close()
+        # It stays so if the type is not installed.
+        self.inlet = None
+        if self._spare and self._spare.spec == spec:
+            self.inlet, self._spare = self._spare, None
+        else:
+            # DDS refuses a second type on one topic.
+            self._keep_spare(needed=False)
+            self.inlet = Inlet(self._node, self._topic, spec)
+
+    def _keep_spare(self, *, needed: bool) -> None:
+        """Keep a best-effort subscription too, until a publisher shows which it takes.
+
+        A reliable one gets nothing from a best-effort publisher, whose first messages wait here.
+        """
+        if self._spare and not needed:
+            self._spare.close()
+            self._spare = None
+        elif needed and not self._spare and self.spec and self.spec.reliable:
+            is_free = not is_overridden(self._node, self._topic, "reliability")
+            if is_free and self._durability is None:
+                self._spare = Inlet(self._node, self._topic, TopicSpec(self.spec.type_name, False))
+
+    def _count_missed(self, info: dict[str, Any]) -> None:
+        """Count the gap in a publisher's sequence numbers, which Humble does not give."""
+        number, sender = info.get("publication_sequence_number"), self._sender_of(info)
+        if number and sender in self._sequences and number > self._sequences[sender] + 1:
+            # The number may be that of a publisher which has come since the last look.
+            self._look()
+            sender = self._sender_of(info)
+        self.counts_missed = bool(number and sender)
+        if number and sender:
+            self.missed += max(number - self._sequences.get(sender, number) - 1, 0)
+            if sender not in self._sequences:
+                self._firsts[sender] = number, info["source_timestamp"]
+            elif self._firsts and (first := self._firsts.pop(sender, None)):
+                self._count_missed_start(first, (number, info["source_timestamp"]))
+            self._sequences[sender] = number
+        else:
+            self._sequences.clear()
+
+    def _count_missed_start(self, first: tuple[int, int], second: tuple[int, int]) -> None:
+        """Count what a publisher sent before it found us, if at its pace it started after us."""
+        interval_ns = (second[1] - first[1]) / max(second[0] - first[0], 1)
+        began_ns = first[1] - (first[0] - 1) * interval_ns
+        if began_ns > self._started_ns and self._came_later:
+            self.missed += first[0] - 1
+
+    def _sender_of(self, info: dict[str, Any]) -> bytes:
+        """Return who sent a message, or nothing. Before Kilted, only a lone publisher is known."""
+        if gid := info.get("publisher_gid"):
+            return bytes(gid["data"])
+        known = self._publishers or list(self._sequences)
+        return known[0] if len(known) == 1 else b""
+
+
+def _is_latched(offer: Any) -> bool:
+    return bool(offer.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL)

@@ -1,0 +1,97 @@
+"""Tells what became of each message: in the truth log, and on the node's `truth` topic."""
+
+import json
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.node import Node
+
+from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, try_to_publish
+from sensor_noise_ros.pipeline.degrader import Degrader
+from sensor_noise_ros.pipeline.delivery import Delivery
+from sensor_noise_ros.pipeline.pending import PendingMessage
+from sensor_noise_ros.truth.log import TruthLog
+from sensor_noise_ros.truth.record import loss_of, record_of
+
+TRUTH = TopicSpec("std_msgs/msg/String")
+_RETRACTIONS = {"overload": "lost to overload", "unsent": "still held at the end"}
+
+
+@dataclass(slots=True)
+class _Line:
+    """A message's record, if anyone takes it, and how many of its copies are held and sent."""
+
+    record: dict[str, Any] | None
+    held: int = 0
+    sent: int = 0
+
+
+class TruthPublisher:
+    """Tells of the messages in their order, each once it has gone out or is lost."""
+
+    def __init__(self, node: Node, degrader: Degrader) -> None:
+        configuration = degrader.configuration
+        self.log = TruthLog(configuration, waits=False) if configuration.settings.log else None
+        self._degrader = degrader
+        self._publisher = advertise(node, "~/truth", TRUTH)
+        self._is_heard = self._publisher.handle.get_subscription_count
+        self._string = message_class(TRUTH.type_name)
+        self._lines: deque[_Line] = deque()
+        self._held: dict[int | None, _Line] = {}
+        self._settled: deque[tuple[int | None, bool]] = deque()
+
+    def tell(self, pending: PendingMessage) -> None:
+        """Take a message's outcome in the pipeline."""
+        line = _Line(None, pending.transit.copies if pending.fate == "degraded" else 0)
+        if self.log:
+            self.log.note(pending)
+        if self.log or self._is_heard():
+            wall_ns = pending.wall_ns + time.time_ns() - time.monotonic_ns()
+            line.record = record_of(pending, self._degrader.truth_of(pending), wall_ns)
+            self._lines.append(line)
+        if line.held:
+            self._held[pending.number] = line
+
+    def tell_lost(self, message: Message, fate: str = "overload") -> None:
+        """Take a message that never reached the pipeline."""
+        self._lines.append(_Line({"stamp_ns": stamp_of(message)} | loss_of(fate)))
+
+    def settle(self, delivery: Delivery, is_sent: bool) -> None:
+        """Take the end of a delivery's wait, on any thread."""
+        if delivery.role == "data":
+            self._settled.append((delivery.number, is_sent))
+
+    def catch_up(self) -> None:
+        """Write the lines that are final."""
+        while self._settled:
+            number, is_sent = self._settled.popleft()
+            line = self._held[number]
+            line.held, line.sent = line.held - 1, line.sent + is_sent
+            if not line.held:
+                self._conclude(self._held.pop(number), "overload")
+        while self._lines and not self._lines[0].held:
+            text = json.dumps(self._lines.popleft().record)
+            if self.log:
+                self.log.add(text)
+            if self._is_heard():
+                try_to_publish(self._publisher, self._string(data=text))
+
+    def close(self) -> None:
+        """Tell of the messages that will not go out now, and finish the log."""
+        self.catch_up()
+        while self._held:
+            self._conclude(self._held.popitem()[1], "unsent")
+        self.catch_up()
+        if self.log:
+            self.log.close()
+
+    def _conclude(self, line: _Line, fate_if_lost: str) -> None:
+        line.held = 0
+        if not line.sent:
+            self._degrader.report.retract(_RETRACTIONS[fate_if_lost])
+        if line.record:
+            line.record |= {"copies": line.sent} if line.sent else loss_of(fate_if_lost)

@@ -1,0 +1,1 @@
+"""Declarations of parameters, effects and kinds; rigs and scenarios."""

@@ -1,0 +1,159 @@
+"""Declare a parameter as a dataclass field; validation, descriptors and docs derive from it."""
+
+import enum
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from sensor_noise_ros.errors import SettingsError, suggestion
+
+Value = bool | int | float | str
+_Group = TypeVar("_Group")
+
+
+class Scale(enum.Enum):
+    """How a parameter follows `severity`."""
+
+    NONE = "no"
+    LINEAR = "linearly"
+    RECIPROCAL = "by its reciprocal"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """All that is known of one parameter. Its default is its value in the `ideal` preset."""
+
+    default: Value
+    description: str
+    unit: str = ""
+    bounds: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+    scale: Scale = Scale.NONE
+    live: bool = True
+    # Setting any of the named parameters gives this one the value, unless it is set too.
+    implied: tuple[tuple[str, ...], Value] | None = None
+    # A parameter of the same group whose value this one has, unless it is set itself.
+    follows: str = ""
+    # Zero stands for a value that is worked out, so no ramp leads from it or to it.
+    automatic: bool = False
+    # It is no magnitude, but switches an effect on once it leaves its default.
+    is_switch: bool = False
+    # The one value at which a switch is on, if not all but the default are.
+    only: Value | None = None
+    name: str = ""
+
+    def accept(self, value: object) -> Value:
+        """Return the value in this parameter's own type, or say which rule it breaks."""
+        if isinstance(self.default, bool):
+            if not isinstance(value, bool):
+                raise self._refusal(value, "must be true or false")
+            return value
+        if isinstance(self.default, str):
+            if not isinstance(value, str):
+                raise self._refusal(value, "must be text (in YAML, put it in quotes)")
+            if self.choices and value not in self.choices:
+                rule = f"must be one of {', '.join(self.choices)}"
+                raise self._refusal(value, rule, suggestion(value, self.choices))
+            return value
+        return self._accept_number(value)
+
+    def is_active(self, value: Value) -> bool:
+        """Tell whether a value switches an effect on."""
+        acts = self.is_switch or self.scale is not Scale.NONE
+        return acts and value != self.default and self.only in (None, value)
+
+    def scaled(self, value: Value, severity: float) -> Value:
+        """Return the value that acts at a severity."""
+        if self.scale is Scale.NONE:
+            return value
+        assert self.bounds
+        if self.scale is Scale.RECIPROCAL:
+            # Zero stands for infinity here, as a visibility of zero is clear air.
+            severity = 1 / severity if severity else 0.0
+        return min(max(float(value) * severity, self.bounds[0]), self.bounds[1])
+
+    def _accept_number(self, value: Any) -> Value:
+        # Text is let in because `ros2 param load` reads 1e-3 as a string.
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError, OverflowError):
+            number = math.nan
+        if math.isnan(number):
+            raise self._refusal(value, "must be a number")
+        assert self.bounds
+        least, most = self.bounds
+        if not least <= number <= most:
+            raise self._refusal(value, f"must be from {least:.12g} to {most:.12g} {self.unit}")
+        if isinstance(self.default, float):
+            return number
+        if not number.is_integer():
+            raise self._refusal(value, "must be a whole number")
+        return value if isinstance(value, int) else int(number)
+
+    def _refusal(self, value: object, rule: str, hint: str = "") -> SettingsError:
+        return SettingsError(f"'{self.name}' is {value!r}, but {rule.strip()}.{hint}")
+
+
+def setting(default: Value, description: str, unit: str = "", **rules: Any) -> Any:
+    """Declare what tunes an effect, or describes the input. `severity` leaves it alone."""
+    return field(metadata={"parameter": Parameter(default, description, unit, **rules)})
+
+
+def magnitude(
+    description: str, unit: str, most: float, *, signed: bool = False, **rules: Any
+) -> Any:
+    """Declare the size of an error: off at zero, and proportional to `severity`."""
+    bounds = (-most if signed else 0.0, most)
+    return setting(0.0, description, unit, bounds=bounds, scale=Scale.LINEAR, **rules)
+
+
+def switch(default: Value, description: str, unit: str = "", **rules: Any) -> Any:
+    """Declare a setting that switches an effect on by leaving its default."""
+    return setting(default, description, unit, is_switch=True, **rules)
+
+
+def group(members: type, **units: str) -> Any:
+    """Nest a dataclass of parameters, filling in the `{placeholders}` of their units."""
+    return field(metadata={"group": members, "units": units})
+
+
+def declared(settings: type) -> Mapping[str, Parameter]:
+    """Return the parameters of a settings class by their dotted names."""
+    found: dict[str, Parameter] = {}
+    for member in fields(settings):
+        if "group" in member.metadata:
+            found |= declared_in(member.name, member.metadata["group"], **member.metadata["units"])
+        else:
+            found[member.name] = replace(member.metadata["parameter"], name=member.name)
+    return found
+
+
+def declared_in(prefix: str, members: type, **units: str) -> dict[str, Parameter]:
+    """Return the parameters of a group by their dotted names."""
+    return {
+        f"{prefix}.{inner.name}": replace(
+            inner,
+            name=f"{prefix}.{inner.name}",
+            unit=inner.unit.format(**units),
+            follows=inner.follows and f"{prefix}.{inner.follows}",
+        )
+        for inner in declared(members).values()
+    }
+
+
+def names_in(prefix: str, members: type) -> list[str]:
+    """Return the dotted names of a group's parameters."""
+    return [f"{prefix}.{member.name}" for member in fields(members)]
+
+
+def build(settings: type[_Group], values: Mapping[str, Value], prefix: str = "") -> _Group:
+    """Make a settings object from the values of all its dotted names."""
+    return settings(
+        **{
+            member.name: build(member.metadata["group"], values, f"{prefix}{member.name}.")
+            if "group" in member.metadata
+            else values[prefix + member.name]
+            for member in fields(settings)  # type: ignore[arg-type]
+        }
+    )

@@ -1,0 +1,176 @@
+"""A scenario: parameters that change at given times of the data."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sensor_noise_ros.errors import SettingsError, suggestion
+from sensor_noise_ros.params import kinds
+from sensor_noise_ros.params.declaration import Value
+from sensor_noise_ros.params.names import means
+from sensor_noise_ros.params.yaml_node import YamlNode, blamed_on, read_document, warn_if_octal
+
+LIBRARY = Path(__file__).parents[1] / "scenarios"
+
+_TIMES = ("at", "duration", "ramp", "ramp_out")
+_KEYS = ("name", *_TIMES, "every", "count", "sensors", "optional", "set")
+# These decide when events happen and what they draw, so no event may set them.
+_RESERVED = ("scenario", "scenario_held", "time_zero", "seed", "use_sim_time")
+_LONGEST = 1e9
+
+# A number, or the two ends of the range from which it is drawn.
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What an event gives a parameter: one value, or the two ends of a range."""
+
+    ends: tuple[Value, ...]
+    place: str
+
+
+@dataclass(frozen=True)
+class Event:
+    """One entry of a scenario. Times are in seconds; a `duration` of zero lasts to the end."""
+
+    name: str
+    place: str
+    at: Span
+    duration: Span
+    ramp: Span
+    ramp_out: Span
+    every: float
+    count: int
+    sensors: tuple[str, ...]
+    optional: bool
+    settings: Mapping[str, Setting]
+
+    def concerns(self, kind: str, name: str) -> bool:
+        """Tell whether the event is for a sensor, which it may list by name or by kind."""
+        return not self.sensors or any(means(entry, kind, name) for entry in self.sensors)
+
+    def covers(self, other: "Event") -> bool:
+        """Tell whether it is sure to be active whenever another is."""
+        repeats = other.every * (other.count - 1 if other.count else math.inf) if other.every else 0
+        if self.every == other.every and (not self.count or 0 < other.count <= self.count):
+            repeats = 0
+        latest_end = other.at[1] + repeats + (other.duration[1] or math.inf)
+        return self.at[1] <= other.at[0] and latest_end <= self._earliest_end
+
+    def is_active_at_start(self, other: "Event") -> bool:
+        """Tell whether it is sure to be active when another first starts."""
+        return self.at[1] <= other.at[0] and other.at[1] < self._earliest_end
+
+    @property
+    def _earliest_end(self) -> float:
+        return self.at[0] + (self.duration[0] or math.inf)
+
+    def settings_of(self, kind: str, name: str) -> dict[str, Setting]:
+        """Return what the event sets on a sensor, in its parameters' own types."""
+        parameters, accepted = kinds.parameters_of(kind), {}
+        for key, setting in self.settings.items() if self.concerns(kind, name) else ():
+            with blamed_on(setting.place):
+                if not kinds.applies_to(kind, key):
+                    continue
+                if key in _RESERVED or key not in parameters or not parameters[key].live:
+                    raise SettingsError(f"An event cannot set '{key}'.")
+                ends = tuple(map(parameters[key].accept, setting.ends))
+                if len(ends) > 1 and not isinstance(ends[0], float):
+                    raise SettingsError(f"'{key}' takes one value, not a range.")
+            accepted[key] = Setting(ends, setting.place)
+        return accepted
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """The events of a file, in its order: where they overlap, the later one wins."""
+
+    path: Path
+    text: bytes
+    events: tuple[Event, ...]
+
+    def check(self, sensors: Sequence[tuple[str, str]]) -> None:
+        """Refuse events that would do nothing to a rig, whose sensors are (kind, name) pairs."""
+        acts = False
+        for event in self.events:
+            used = {key for sensor in sensors for key in event.settings_of(*sensor)}
+            acts = acts or bool(used)
+            if event.optional:
+                continue
+            for entry in event.sensors:
+                if not any(means(entry, *sensor) for sensor in sensors):
+                    hint = suggestion(
+                        entry, {part.lstrip("/") for each in sensors for part in each}
+                    )
+                    raise SettingsError(f"{event.place}: The rig has no sensor '{entry}'.{hint}")
+            for key in event.settings.keys() - used:
+                whose = "the event's" if event.sensors else "the rig's"
+                raise SettingsError(
+                    f"{event.settings[key].place}: None of {whose} sensors has '{key}'."
+                )
+        if not acts:
+            raise SettingsError(f"{self.path}: No event concerns any of the rig's sensors.")
+
+
+def library() -> list[str]:
+    """Return the names of the scenarios that come with the package."""
+    return sorted(path.stem for path in LIBRARY.glob("*.yaml"))
+
+
+def load_scenario(source: str) -> Scenario:
+    """Read a scenario, given the path of its file or its name in the library."""
+    path = LIBRARY / f"{source}.yaml" if source in library() else Path(source).expanduser()
+    if not path.exists():
+        hint = suggestion(path.stem, library()) or f" The library has {', '.join(library())}."
+        raise SettingsError(f"There is no scenario file {path}.{hint}")
+    listed = read_document(path).fields(["events"], ["events"])["events"]
+    if not listed.is_list:
+        raise listed.refusal("must be a list, each event starting with '- '")
+    events = [_event(item, number) for number, item in enumerate(listed.items(), 1)]
+    for event in events:
+        if next(other for other in events if other.name == event.name) is not event:
+            raise SettingsError(f"{event.place}: Another event is called '{event.name}' too.")
+    return Scenario(path, path.read_bytes(), tuple(events))
+
+
+def _event(item: YamlNode, number: int) -> Event:
+    fields = item.fields(_KEYS, ("at", "set"))
+    at, duration, ramp, ramp_out = (_span(fields.get(key)) for key in _TIMES)
+    if "duration" in fields and not duration[0]:
+        raise fields["duration"].refusal("must be above zero; leave it out to last until the end")
+    for key in ("ramp_out", "every"):
+        if key in fields and "duration" not in fields:
+            raise fields[key].refusal("needs a 'duration'")
+    every = fields["every"].number(duration[1], _LONGEST) if "every" in fields else 0.0
+    count = fields["count"].number(1) if "count" in fields else 0.0
+    if count and not (every and count.is_integer()):
+        raise fields["count"].refusal("must be a whole number, beside 'every'")
+
+    settings = {}
+    for leaf in fields["set"].leaves():
+        if leaf.name in settings:
+            raise leaf.refusal("is given twice")
+        ends = _span(leaf, -float("inf")) if leaf.is_list else (leaf.value(),)
+        warn_if_octal(leaf)
+        settings[leaf.name] = Setting(ends, leaf.place)
+    sensors = (
+        tuple(each.text() for each in fields["sensors"].items()) if "sensors" in fields else ()
+    )
+    for key, given in (("set", settings), ("sensors", sensors)):
+        if key in fields and not given:
+            raise fields[key].refusal("is empty")
+    name = fields["name"].text() if "name" in fields else f"event {number}"
+    optional = "optional" in fields and fields["optional"].flag()
+    times = (at, duration, ramp, ramp_out, every, int(count))
+    return Event(name, item.place, *times, sensors, optional, settings)
+
+
+def _span(piece: YamlNode | None, least: float = 0.0) -> Span:
+    if piece is None:
+        return 0.0, 0.0
+    ends = [each.number(least, _LONGEST) for each in piece.items()]
+    if piece.is_list and (len(ends) != 2 or ends[0] > ends[1]):
+        raise piece.refusal("is a range, so it must read [least, most]")
+    return ends[0], ends[-1]

@@ -1,0 +1,1 @@
+"""The way of one message, which every kind of sensor shares."""

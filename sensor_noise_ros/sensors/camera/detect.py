@@ -1,0 +1,152 @@
+"""What each camera's images hold, which CameraInfo is theirs, and which belong together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sensor_noise_ros.errors import MissingCompanionError
+from sensor_noise_ros.maths.frame_tree import FrameTree
+from sensor_noise_ros.sensors.camera import info_topic
+from sensor_noise_ros.sensors.camera.messages import camera_info
+from sensor_noise_ros.sensors.camera.messages.image_encoding import (
+    content_of,
+    holds_temperatures,
+    may_be_thermal,
+)
+from sensor_noise_ros.sensors.camera.messages.picture import picture_of
+from sensor_noise_ros.sensors.camera.models.axes import axes_of
+from sensor_noise_ros.tools.discovery.sample import TopicSample, kinship
+from sensor_noise_ros.tools.rig_text import Block
+
+Camera = tuple[Block, TopicSample]
+
+# Two images show one view if their sides are this near, as the tangent of an angle.
+_SAME_VIEW = 0.015
+
+
+def describe_cameras(
+    cameras: Sequence[Camera], infos: Sequence[TopicSample], frames: FrameTree
+) -> None:
+    """Complete the blocks of all cameras that have messages."""
+    _omit_copies(cameras)
+    kept = [(block, stream) for block, stream in cameras if not block.omitted]
+    for block, stream in kept:
+        _find_content(block, stream)
+        _find_info(block, stream, infos)
+        _find_axes(block, stream, frames)
+    for group in _by_viewpoint(kept, frames):
+        if len(group) > 1:
+            for block, _ in group:
+                block.set("device", group[0][0].name, "one viewpoint and the same stamps")
+    for camera in kept:
+        _pair_depth(camera, kept, infos, frames)
+
+
+def _omit_copies(cameras: Sequence[Camera]) -> None:
+    """Keep one transport of each image: the raw one, or else the one made for depth."""
+    originals: dict[str, str] = {}
+    for block, stream in sorted(cameras, key=lambda c: c[1].topic.endswith("/compressed")):
+        image = stream.topic.removesuffix("/compressedDepth").removesuffix("/compressed")
+        if (original := originals.setdefault(image, stream.topic)) != stream.topic:
+            block.omitted = f"It is a copy of {original}, and both would publish one CameraInfo."
+
+
+def _find_content(block: Block, stream: TopicSample) -> None:
+    picture = picture_of(stream.messages[0])
+    encoding = picture.declared
+    if may_be_thermal(encoding, stream.topic) and holds_temperatures(picture.pixels):
+        block.set("content", "thermal", f"{encoding}, with values like temperatures in 0.01 K")
+    else:
+        block.set("content", content_of(encoding, stream.topic, stream.frame), encoding)
+
+
+def _find_info(block: Block, stream: TopicSample, infos: Sequence[TopicSample]) -> None:
+    beside = info_topic(stream.topic)
+    if any(info.topic == beside for info in infos):
+        block.set("camera_info", beside)
+        return
+    fitting = [info.topic for info in infos if stream.frame and info.frame == stream.frame]
+    if not fitting:
+        block.remarks.append(
+            "No CameraInfo: effects that move pixels need one, or 'source.field_of_view_deg'."
+        )
+        return
+    nearest = max(fitting, key=lambda topic: kinship(topic, stream.topic))
+    block.set("camera_info", nearest, "it has the images' frame")
+    if any(info.frame != stream.frame for info in infos):
+        # The degraded CameraInfo goes beside the output, where another camera's may go too.
+        own = f"/degraded{stream.topic.rpartition('/')[0]}/{block.name}"
+        tail = stream.topic.rpartition("/")[2]
+        tail = f"image/{tail}" if tail.startswith("compressed") else tail
+        block.set("output", f"{own}/{tail}", "with a CameraInfo of its own beside it")
+
+
+def _find_axes(block: Block, stream: TopicSample, frames: FrameTree) -> None:
+    """Write down axes that are not an Image's usual ones, so that no node waits to learn them."""
+    found = axes_of(stream.frame, frames, "", stream.stamps[0])
+    if found and found.axes == "body":
+        block.set("source.axes", "body", found.evidence)
+    elif found and not found.axes:
+        block.remarks.append(f"Set 'source.axes' for effects of motion: {found.evidence}.")
+
+
+def _by_viewpoint(cameras: Sequence[Camera], frames: FrameTree) -> list[list[Camera]]:
+    groups: list[list[Camera]] = []
+    for camera in cameras:
+        group = next((each for each in groups if _coincide(each[0][1], camera[1], frames)), None)
+        if group:
+            group.append(camera)
+        else:
+            groups.append([camera])
+    return groups
+
+
+def _pair_depth(
+    camera: Camera, cameras: Sequence[Camera], infos: Sequence[TopicSample], frames: FrameTree
+) -> None:
+    """Give a camera the depth image of its view. Labels and depth need it to stay aligned."""
+    block, stream = camera
+    depths = [
+        (other, images)
+        for other, images in cameras
+        if other.values["content"] in ("depth", "packed_depth")
+        and images.type == "sensor_msgs/msg/Image"
+        and _coincide(stream, images, frames)
+    ]
+    for depth in sorted(depths, key=lambda each: -kinship(each[1].topic, stream.topic)):
+        view, other = _view(camera, infos), _view(depth, infos)
+        if 0.9 * depth[1].interval_ns > stream.interval_ns:
+            obstacle = "has a lower rate"
+        elif view and other and not np.allclose(view, other, rtol=0, atol=_SAME_VIEW):
+            obstacle = "has another field of view"
+        elif not (view and other) and stream.frame != depth[1].frame:
+            obstacle = "has a field of view that no CameraInfo lets us compare"
+        else:
+            block.set("source.depth", depth[1].topic, "the depth of the same view")
+            return
+        block.remarks.append(f"{depth[1].topic} is not its 'source.depth': it {obstacle}.")
+
+
+def _view(camera: Camera, infos: Sequence[TopicSample]) -> list[float]:
+    """Return the tangents of the angles to the left, the right and the middle row, if known."""
+    block, stream = camera
+    topic = block.values.get("camera_info")
+    info = next((each.messages[0] for each in infos if each.topic == topic), None)
+    height, width, _ = picture_of(stream.messages[0]).pixels.shape
+    if degrees := camera_info.carla_field_of_view(info):
+        info = camera_info.with_field_of_view(info, stream.messages[0], width, height, degrees)
+    try:
+        lens = camera_info.lens_of(info, width, height, rectified=False)
+    except MissingCompanionError:
+        return []
+    (across, down), (x, y) = lens.focal, np.add(lens.centre, 0.5)
+    return [x / across, (width - x) / across, (height / 2 - y) / down]
+
+
+def _coincide(one: TopicSample, other: TopicSample, frames: FrameTree) -> bool:
+    """Tell whether two streams are taken from one place at the same times."""
+    stamps = set(one.stamps) & set(other.stamps) - {0}
+    if not (one.frame and other.frame) or 2 * len(stamps) < min(len(one.stamps), len(other.stamps)):
+        return False
+    offset = frames.lookup(one.frame, other.frame, max(stamps))
+    return offset is not None and np.allclose(offset, np.eye(4), rtol=0, atol=1e-4)

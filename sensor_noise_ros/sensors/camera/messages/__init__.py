@@ -1,0 +1,1 @@
+"""Images and CameraInfo, as NumPy arrays and back."""

@@ -1,0 +1,69 @@
+"""The errors of a camera that finds depth by triangulation."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy import float32, uint64
+
+from sensor_noise_ros.maths.arrays import Array, Singles
+from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.sensors.camera.sensor_settings import Depth
+from sensor_noise_ros.simd.kernel import vector_kernel
+from sensor_noise_ros.simd.kernel_rng import draw_normal, subkey
+
+# On a plane, 1 / depth is linear in the pixels. An edge is where it bends by this share of itself.
+_EDGE = 0.05
+
+
+class _Sizes(NamedTuple):
+    """The fields of `Depth` that the kernel takes."""
+
+    noise: float32
+    noise_floor: float32
+    disparity_step: float32
+    nearest: float32
+    farthest: float32
+
+
+def measured(metres: Singles, errors: Depth, rng: Rng) -> Singles:
+    """Return (H, W) depths as measured, given NaN where there is none.
+
+    What is lost is NaN, and what is out of range is −inf or +inf, as in REP 117. That includes
+    a disparity that is smaller than its own noise.
+    """
+    result = np.empty(metres.shape, float32)
+    sizes = _Sizes(*(float32(getattr(errors, name)) for name in _Sizes._fields))
+    _measure(metres, sizes, uint64(rng.key("depth noise")), result)
+    if errors.edge_holes:
+        edges = np.flatnonzero(_is_on_edge(metres))
+        chances = rng.generator("depth holes").random(metres.size, float32)
+        result.ravel()[edges[chances[edges] < errors.edge_holes]] = np.nan
+    return result
+
+
+@vector_kernel
+def _measure(metres: Singles, sizes: _Sizes, key: uint64, result: Singles) -> None:
+    noise, floor, step, nearest, farthest = sizes
+    for y in range(len(metres)):
+        given, row = metres[y], result[y]
+        draw_normal(subkey(key, y), row)
+        for x in range(len(row)):
+            beyond = given[x] - nearest
+            # What grows with distance is an error of the disparity: here, as a share of it.
+            share = noise * beyond * beyond / given[x]
+            disparity = float32(1) - row[x] * share
+            value = given[x] / disparity + row[x] * floor
+            value = value if value > 0 else float32(np.nan)
+            if step:
+                value = float32(1) / (np.rint(float32(1) / (value * step)) * step)
+            is_too_far = (disparity <= share) | ((farthest > 0) & (given[x] > farthest))
+            value = float32(np.inf) if is_too_far else value
+            row[x] = float32(-np.inf) if beyond < 0 else value
+
+
+def _is_on_edge(metres: Singles) -> Array:
+    nearness = np.fmax(1 / metres, 0)
+    # Beyond the border, the image goes on as a plane.
+    padded = np.pad(nearness, 1, "reflect", reflect_type="odd")
+    return np.abs(cv2.Laplacian(padded, -1)[1:-1, 1:-1]) > _EDGE * nearness

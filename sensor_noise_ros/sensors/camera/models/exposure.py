@@ -1,0 +1,92 @@
+"""From the scene's light to electrons, and the control that chooses time and gain."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sensor_noise_ros.maths.arrays import Singles
+from sensor_noise_ros.sensors.camera.sensor_settings import AutoExposure
+from sensor_noise_ros.sensors.camera.settings import CameraSettings
+
+# At 555 nm a watt is 683 lumens, and a photon is h·c / λ joules.
+_PHOTONS_PER_LUMEN_SECOND = 555e-9 / (683 * 6.62607015e-34 * 299_792_458)
+_SHORTEST_TIME = 1e-5
+# The meter looks past the brightest pixels, so that a lamp or the sun does not darken all else.
+_METERED_SHARE = 0.98
+
+
+class Setting(NamedTuple):
+    """One frame's exposure. `scale` is what the input's white becomes, in the output's whites."""
+
+    time: float
+    gain: float
+    scale: float
+
+
+def sensitivity(settings: CameraSettings) -> float:
+    """Return the whites that the input's white gives in one second, at a gain of one."""
+    scene, exposure = settings.scene, settings.exposure
+    if not scene.luminance:
+        return math.pow(2, scene.brightness) / (max(exposure.time, _SHORTEST_TIME) * exposure.gain)
+    # The camera equation, for a distant scene on the axis.
+    lux = (
+        math.pi
+        * scene.luminance
+        * math.pow(2, scene.brightness)
+        / (2 * settings.optics.f_number) ** 2
+    )
+    photons = lux * exposure.pixel_size**2 * _PHOTONS_PER_LUMEN_SECOND
+    return photons * exposure.quantum_efficiency / settings.noise.full_well
+
+
+def manual(settings: CameraSettings) -> Setting:
+    """Return the exposure that the parameters fix."""
+    time, gain = settings.exposure.time, settings.exposure.gain
+    if not settings.scene.luminance:
+        return Setting(time, gain, math.pow(2, settings.scene.brightness))
+    return Setting(time, gain, sensitivity(settings) * time * gain)
+
+
+def metered(light: Singles) -> float:
+    """Return the mean of a few samples of light, as an exposure meter reads it."""
+    samples = np.nan_to_num(light.astype(float))
+    return float(samples.clip(0, max(np.quantile(samples, _METERED_SHARE), 0)).mean())
+
+
+class ExposureControl:
+    """Follows the light with a lag. A frame's exposure rests only on the frames before it."""
+
+    def __init__(self, time_ns: int, stops: float = 0.0, goal: float = 0.0) -> None:
+        self._time_ns, self._stops, self._goal = time_ns, stops, goal
+
+    @property
+    def state(self) -> tuple[int, float, float]:
+        """The arguments that make a control which goes on alike."""
+        return self._time_ns, self._stops, self._goal
+
+    def settle(self, settings: CameraSettings, reading: float) -> None:
+        """Come into balance with a reading at once."""
+        self.aim(settings, reading)
+        self._stops = self._goal
+
+    def aim(self, settings: CameraSettings, reading: float) -> None:
+        """Take the meter's reading of a frame, in the input's whites."""
+        control = settings.auto_exposure
+        needed = control.target / max(reading * sensitivity(settings), 1e-30)
+        self._goal = math.log2(_within_reach(needed, control))
+
+    def setting(self, settings: CameraSettings, time_ns: int) -> Setting:
+        """Move towards the goal, in stops, and spend time before gain."""
+        control, seconds = settings.auto_exposure, max(time_ns - self._time_ns, 0) / 1e9
+        left = math.exp(-seconds / control.lag) if control.lag else 0.0
+        self._stops = self._goal + (self._stops - self._goal) * left
+        self._time_ns = max(time_ns, self._time_ns)
+        product = _within_reach(math.pow(2, self._stops), control)
+        time = min(product, control.longest_time)
+        return Setting(time, product / time, sensitivity(settings) * product)
+
+
+def _within_reach(product: float, control: AutoExposure) -> float:
+    """Limit a product of time and gain."""
+    return min(max(product, _SHORTEST_TIME), control.longest_time * control.highest_gain)

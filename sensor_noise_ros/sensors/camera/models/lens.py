@@ -1,0 +1,108 @@
+"""Between directions and pixels, for the three distortion models of CameraInfo.
+
+Arrays hold their coordinates on the first axis. Pixel centres are whole numbers, and coefficients
+come in OpenCV's order.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sensor_noise_ros.maths.arrays import Floats
+
+_WIDEST_PERSPECTIVE = math.radians(89.7)
+_TANGENTIAL_ROUNDS = 50
+
+
+@dataclass(frozen=True)
+class Lens:
+    """A calibration. With no coefficients, `plumb_bob` is a pinhole."""
+
+    focal: tuple[float, float]
+    centre: tuple[float, float]
+    model: str = "plumb_bob"
+    coefficients: tuple[float, ...] = ()
+
+    @property
+    def is_pinhole(self) -> bool:
+        """Whether straight lines stay straight."""
+        return self.model != "equidistant" and not any(self.coefficients)
+
+    @property
+    def widest_angle(self) -> float:
+        """The angle from the axis beyond which the formula folds back, or sees nothing."""
+        return float(self._profile[0][-1])
+
+    def zoomed(self, factor: float) -> "Lens":
+        """Return this lens with a longer focal length."""
+        return replace(self, focal=(self.focal[0] * factor, self.focal[1] * factor))
+
+    def project(self, rays: Floats) -> Floats:
+        """Return the pixels at which directions appear."""
+        if self.model == "equidistant":
+            sideways = np.maximum(np.hypot(rays[0], rays[1]), 1e-12)
+            plane = rays[:2] * (self._radius(np.arctan2(sideways, rays[2])) / sideways)
+        else:
+            plane = rays[:2] / np.maximum(rays[2], 1e-3)
+            if not self.is_pinhole:
+                plane = plane * self._gain(plane[0] ** 2 + plane[1] ** 2) + self._tangential(plane)
+        return np.stack([plane[axis] * self.focal[axis] + self.centre[axis] for axis in range(2)])
+
+    def unproject(self, pixels: Floats) -> tuple[Floats, Floats]:
+        """Return unit directions, and a margin that is negative where a pixel has none.
+
+        The radial curve is inverted from a table of its rising part, so nothing folds. The
+        tangential part, which is small, is then removed by iteration.
+        """
+        plane = np.stack([(pixels[i] - self.centre[i]) / self.focal[i] for i in range(2)])
+        angles, radii = self._profile
+        radial, change = plane, np.zeros(plane.shape[1:])
+        for _ in range(_TANGENTIAL_ROUNDS):
+            radius = np.maximum(np.hypot(*radial), 1e-12)
+            angle = np.interp(radius, radii, angles)
+            if self.model == "equidistant":
+                break
+            corrected = plane - self._tangential(radial * (np.tan(angle) / radius))
+            change = np.hypot(*(corrected - radial))
+            if change.max() < 1e-7:
+                break
+            radial = corrected
+        rays = np.stack([*(radial * (np.sin(angle) / radius)), np.cos(angle)])
+        has_settled = change * self.focal[0] < 0.5
+        return rays, np.where(has_settled, radii[-1] - radius, -change)
+
+    @cached_property
+    def _profile(self) -> tuple[Floats, Floats]:
+        """Angles from the axis and their radii in the image plane, for as long as both rise."""
+        widest = math.pi if self.model == "equidistant" else _WIDEST_PERSPECTIVE
+        angles = np.linspace(0, widest, 16_384)
+        radii = self._radius(angles)
+        end = max(2, 1 + int(np.argmin(np.append(np.diff(radii) > 0, False))))
+        return angles[:end], radii[:end]
+
+    @cached_property
+    def _terms(self) -> tuple[float, ...]:
+        return (*self.coefficients, *(0.0,) * 8)[:8]
+
+    def _radius(self, angle: Floats) -> Floats:
+        if self.model == "equidistant":
+            return angle * _series(angle * angle, self._terms[:4])
+        tangent = np.tan(angle)
+        return tangent * self._gain(tangent * tangent)
+
+    def _gain(self, square: Floats) -> Floats:
+        k1, k2, _, _, k3, *divisor = self._terms
+        gain = _series(square, (k1, k2, k3))
+        return gain / _series(square, tuple(divisor)) if any(divisor) else gain
+
+    def _tangential(self, plane: Floats) -> Floats:
+        (x, y), (p1, p2) = plane, self._terms[2:4]
+        along, square = 2 * (p2 * x + p1 * y), x * x + y * y
+        return np.stack([x * along + p2 * square, y * along + p1 * square])
+
+
+def _series(square: Floats, terms: tuple[float, ...]) -> Floats:
+    """Return 1 + k₁·r² + k₂·r⁴ and so on."""
+    return np.asarray(np.polyval((*terms[::-1], 1.0), square), float)

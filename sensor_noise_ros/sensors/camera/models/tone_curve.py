@@ -1,0 +1,26 @@
+"""Curves that bring any amount of linear light below white, channel by channel."""
+
+from numpy import float32
+
+from sensor_noise_ros.maths.arrays import Singles
+from sensor_noise_ros.simd.arithmetic import clamp, coefficients, polynomial
+from sensor_noise_ros.simd.kernel import vector_kernel
+
+# Each is a ratio of two polynomials. `filmic` has a toe, and keeps a grey of 0.18 as it is.
+_CURVES = {
+    "reinhard": (coefficients(0, 1, 0), coefficients(1, 1, 0)),
+    "filmic": (coefficients(0, 0.05, 1), coefficients(0.08, 0.6533, 1)),
+}
+_BRIGHTEST = float32(1e12)
+
+
+def compress(light: Singles, curve: str) -> None:
+    """Apply a curve by name."""
+    _compress(light.reshape(-1), *_CURVES[curve])
+
+
+@vector_kernel
+def _compress(light: Singles, above: tuple[float32, ...], below: tuple[float32, ...]) -> None:
+    for i in range(len(light)):
+        x = clamp(light[i], _BRIGHTEST)
+        light[i] = polynomial(x, above) / polynomial(x, below)

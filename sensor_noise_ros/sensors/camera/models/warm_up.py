@@ -1,0 +1,86 @@
+"""Run each of the camera's kernels on one pixel, which compiles it or loads it from the cache."""
+
+import numpy as np
+
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.sensors.camera.models import (
+    adc,
+    depth,
+    depth_noise,
+    gains,
+    tone_curve,
+)
+from sensor_noise_ros.sensors.camera.models.defocus import defocus as blur_by_discs
+from sensor_noise_ros.sensors.camera.models.fog import transmission
+from sensor_noise_ros.sensors.camera.models.mosaic import sample
+from sensor_noise_ros.sensors.camera.models.noise import Readout, SensorNoise, record
+from sensor_noise_ros.sensors.camera.models.photosite import Photosite
+from sensor_noise_ros.sensors.camera.models.resample import resample
+from sensor_noise_ros.sensors.camera.models.warp import Warp
+from sensor_noise_ros.sensors.camera.sensor_settings import Depth
+
+_PIXEL, _PLANE = np.zeros((1, 1, 1), np.uint8), np.ones((1, 1), np.float32)
+_WARP = Warp(np.zeros((2, 4, 2), np.float32), 1)
+
+
+def _light() -> Array:
+    return np.zeros((1, 1, 1), np.float32)
+
+
+def _readout() -> Readout:
+    return SensorNoise(0).readout(_light(), "linear", Photosite(white=1.0), key=0)
+
+
+def readout() -> None:
+    """Record codes and light."""
+    record(_PIXEL, "srgb", _readout())
+    record(_light(), "linear", _readout())
+
+
+def resampling() -> None:
+    """Move colours and depths."""
+    resample(_PIXEL, "srgb", _WARP, None, 0, _readout())
+    depth.nearness_of(depth.moved(depth.read(_light(), "rgb"), _WARP, _PLANE[0]))
+
+
+def lamps() -> None:
+    """Brighten lamps."""
+    gains.scale_lamps(_light(), 1.0, 1.0)
+
+
+def veiling() -> None:
+    """Dim light."""
+    gains.veil(_light(), _PLANE, 0)
+
+
+def fog() -> None:
+    """Dim it by depth."""
+    gains.veil(_light(), transmission(depth.nearness_of(depth.read(_light(), "rgb")), 1.0), 0)
+
+
+def defocus() -> None:
+    """Blur by discs."""
+    blur_by_discs(_light(), _PIXEL[0], _light())
+
+
+def mosaic() -> None:
+    """Sample a mosaic."""
+    sample(np.zeros((1, 1, 3), np.float32), "rgb", "rggb", _light())
+
+
+def quantisation() -> None:
+    """Round to the converter's steps."""
+    adc.quantise(_light(), 8)
+
+
+def tones() -> None:
+    """Compress highlights."""
+    tone_curve.compress(_light(), "reinhard")
+
+
+def depth_errors() -> None:
+    """Give depths their errors."""
+    depths = depth.read(_light(), "rgb")
+    depth.set_metres(depths, depth.metres_of(depths))
+    depth_noise.measured(_PLANE, Depth(*(0.0,) * 6), Rng())

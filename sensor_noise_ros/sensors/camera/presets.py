@@ -1,0 +1,78 @@
+"""Cameras and lighting conditions by name. docs/camera.md gives each figure's source."""
+
+from collections.abc import Mapping
+
+from sensor_noise_ros.params.common import standard_presets
+from sensor_noise_ros.params.declaration import Value
+
+Values = Mapping[str, Value]
+
+_TYPICAL: Values = {
+    "timing.latency": 0.02,
+    "timing.latency_jitter": 0.002,
+    "noise.shot": 1.0,
+    "noise.read": 3.0,
+    "noise.dark_current": 0.5,
+    "noise.prnu": 0.007,
+    "noise.dsnu": 1.0,
+    "shutter.blur": 1.0,
+    "shutter.readout_time": 0.02,
+    "depth.noise": 0.001,
+}
+
+_METERED: Values = {"auto_exposure.enabled": True}
+_LAMPLIT: Values = {**_METERED, "scene.highlights": 3.0, "glare.scatter": 0.03}
+
+CONDITIONS: Mapping[str, Values] = {
+    "none": {},
+    "day": {**_METERED, "scene.luminance": 10_000.0},
+    "dusk": {**_METERED, "scene.luminance": 5.0, "scene.warmth": -0.2},
+    "night": {**_LAMPLIT, "scene.luminance": 0.5, "scene.warmth": 0.25},
+    "tunnel": {**_LAMPLIT, "scene.luminance": 20.0, "scene.warmth": 0.5, "flicker.share": 1.0},
+}
+
+_DEVICES: Mapping[str, Values] = {
+    # In units of white, shot noise of 0.02·√I and read noise of 0.015.
+    "realtime": {
+        "noise.full_well": 2500.0,
+        "noise.read": 37.5,
+        "noise.dark_current": 0.0,
+        "noise.prnu": 0.0,
+        "noise.dsnu": 0.0,
+    },
+    "imx174": {
+        "noise.full_well": 32_691.0,
+        "noise.read": 6.83,
+        "exposure.quantum_efficiency": 0.77,
+        "exposure.pixel_size": 5.86e-6,
+        "shutter.readout_time": 0.0,
+    },
+    "cmv2000": {
+        "noise.full_well": 13_500.0,
+        "noise.read": 13.0,
+        "noise.dark_current": 125.0,
+        "noise.dark_doubling": 6.5,
+        "exposure.pixel_size": 5.5e-6,
+        "adc.bits": 10,
+        "shutter.readout_time": 0.0,
+    },
+    "emva_ccd": {
+        "noise.full_well": 13_973.0,
+        "noise.read": 10.9,
+        "noise.prnu": 0.00433,
+        "adc.bits": 12,
+        "shutter.readout_time": 0.0,
+    },
+    "kinect_v1": {
+        "depth.noise": 0.0019,
+        "depth.noise_floor": 0.0012,
+        "depth.nearest": 0.4,
+        "depth.edge_holes": 0.5,
+    },
+}
+
+PRESETS: Mapping[str, Values] = {
+    **standard_presets(_TYPICAL),
+    **{name: {**_TYPICAL, "condition": name} for name in CONDITIONS if name != "none"},
+    **{name: {**_TYPICAL, **figures} for name, figures in _DEVICES.items()},
+}

@@ -1,0 +1,147 @@
+"""The parameters of a camera from the photosite on: exposure, noise, colour and processing."""
+
+from dataclasses import dataclass
+
+from sensor_noise_ros.errors import SettingsError
+from sensor_noise_ros.params.declaration import Scale, group, magnitude, setting, switch
+
+_GAINS = (0.01, 100)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """The image sensor, in electrons."""
+
+    full_well: float = setting(20_000.0, "Charge that a pixel can hold.", "e⁻", bounds=(1, 1e7))
+    shot: float = magnitude("Weight of the photon shot noise: 1 is physical.", "", 100)
+    read: float = magnitude("Read noise.", "e⁻", 10_000)
+    dark_current: float = magnitude("Dark current at 25 °C.", "e⁻/s", 1e6)
+    dark_doubling: float = setting(
+        7.0, "Rise in temperature that doubles the dark current.", "°C", bounds=(2, 100)
+    )
+    prnu: float = magnitude("Fixed scatter of the pixels' gain, as a fraction.", "", 1)
+    dsnu: float = magnitude("Fixed scatter of the pixels' offset.", "e⁻", 10_000)
+    row: float = magnitude("Offset of each row, new in every frame.", "e⁻", 10_000)
+    row_pattern: float = magnitude("Fixed scatter of the rows' offset.", "e⁻", 10_000)
+    column_pattern: float = magnitude("Fixed scatter of the columns' offset.", "e⁻", 10_000)
+    hot_pixels: float = magnitude("Share of photosites that are stuck at white.", "", 0.1)
+    dead_pixels: float = magnitude("Share of photosites that are stuck at black.", "", 0.1)
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """How light is collected and amplified."""
+
+    time: float = setting(0.01, "Time for which a row collects light.", "s", bounds=(0, 10))
+    gain: float = setting(1.0, "White is `full_well / gain` electrons.", bounds=(1, 10_000))
+    quantum_efficiency: float = setting(
+        0.6, "Electrons per photon. Acts once `scene.luminance` is set.", bounds=(0.001, 1)
+    )
+    pixel_size: float = setting(
+        3e-6, "Side of a pixel. Acts once `scene.luminance` is set.", "m", bounds=(1e-7, 1e-3)
+    )
+
+
+@dataclass(frozen=True)
+class AutoExposure:
+    """The control that chooses time and gain from earlier frames."""
+
+    enabled: bool = switch(False, "Choose the exposure time, and then the gain, automatically.")
+    target: float = setting(0.18, "Mean light aimed for, as a share of white.", bounds=(0.001, 1))
+    lag: float = setting(0.4, "Time constant with which it follows.", "s", bounds=(0, 100))
+    longest_time: float = setting(0.03, "Time at which gain takes over.", "s", bounds=(1e-4, 10))
+    highest_gain: float = setting(32.0, "Gain at which it gives up.", bounds=(1, 10_000))
+
+
+@dataclass(frozen=True)
+class Colour:
+    """The colour filters over the photosites."""
+
+    red_gain: float = switch(1.0, "Sensitivity of the red channel.", bounds=_GAINS)
+    green_gain: float = switch(1.0, "Sensitivity of the green channel.", bounds=_GAINS)
+    blue_gain: float = switch(1.0, "Sensitivity of the blue channel.", bounds=_GAINS)
+    crosstalk: float = magnitude("Share of each colour that the other two channels get.", "", 0.6)
+    filter: str = switch(
+        "none",
+        "The Bayer mosaic. `none`: each pixel measures all its channels.",
+        choices=("none", "rggb", "bggr", "gbrg", "grbg"),
+    )
+    raw: bool = switch(
+        False,
+        "Publish the mosaic itself as a linear `bayer_` image, in 16 bits if the input or "
+        "`adc.bits` is deeper than 8.",
+    )
+
+    def __post_init__(self) -> None:
+        if self.raw and self.filter == "none":
+            raise SettingsError("'colour.raw' needs a mosaic, but 'colour.filter' is none.")
+
+
+@dataclass(frozen=True)
+class Adc:
+    """The converter from charge to numbers."""
+
+    bits: int = switch(0, "Depth of the converter. 0: that of the image.", "bits", bounds=(0, 16))
+    black_level: float = switch(
+        0.0,
+        "Share of the range that lies below black. It stays in linear, unprocessed images.",
+        bounds=(0, 0.5),
+    )
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A colour matrix, whose diagonal is such that grey stays grey."""
+
+    red_from_green: float = magnitude("Weight of green in the output's red.", "", 4, signed=True)
+    red_from_blue: float = magnitude("Weight of blue in the output's red.", "", 4, signed=True)
+    green_from_red: float = magnitude("Weight of red in the output's green.", "", 4, signed=True)
+    green_from_blue: float = magnitude("Weight of blue in the output's green.", "", 4, signed=True)
+    blue_from_red: float = magnitude("Weight of red in the output's blue.", "", 4, signed=True)
+    blue_from_green: float = magnitude("Weight of green in the output's blue.", "", 4, signed=True)
+
+
+@dataclass(frozen=True)
+class Isp:
+    """The processing that turns the sensor's numbers into a picture."""
+
+    white_balance: str = switch(
+        "none",
+        "`daylight` undoes the channels' gains. `grey_world` makes each frame's mean grey.",
+        choices=("none", "daylight", "grey_world"),
+    )
+    unmix: bool = switch(False, "Undo `colour.crosstalk` with a matrix, which amplifies noise.")
+    matrix: Matrix = group(Matrix)
+    tone_curve: str = switch(
+        "none",
+        "Compresses light above white, as in a float HDR input, in place of clipping it.",
+        choices=("none", "reinhard", "filmic"),
+    )
+    jpeg_quality: int = switch(
+        0, "Quality of a JPEG that the picture passes through. 0: none.", bounds=(0, 100)
+    )
+
+
+@dataclass(frozen=True)
+class Jpeg:
+    """How a JPEG input is compressed again."""
+
+    quality: int = setting(95, "Quality of a CompressedImage's new JPEG.", bounds=(1, 100))
+
+
+@dataclass(frozen=True)
+class Depth:
+    """The errors of a depth image. Colour and label images ignore them."""
+
+    noise: float = magnitude("σ is `noise_floor` plus this times (depth − `nearest`)².", "1/m", 10)
+    noise_floor: float = magnitude("σ at the nearest depth.", "m", 10)
+    disparity_step: float = magnitude("Step to which 1 / depth is rounded.", "1/m", 10)
+    edge_holes: float = magnitude("Chance that a pixel beside a jump in depth is lost.", "", 1)
+    nearest: float = magnitude("Depth below which nothing is measured.", "m", 100)
+    farthest: float = setting(
+        0.0,
+        "Depth beyond which nothing is measured. 0: no limit.",
+        "m",
+        bounds=(0, 1e6),
+        scale=Scale.RECIPROCAL,
+    )

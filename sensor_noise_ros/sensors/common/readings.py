@@ -1,0 +1,32 @@
+"""The points and detections of a message, whichever of its sensor's types it has."""
+
+import numpy as np
+
+from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.messages.access import Message, type_of
+from sensor_noise_ros.messages.header import frame_of
+from sensor_noise_ros.sensors.common.viewpoint import is_distant, is_named_as_world
+from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
+from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
+from sensor_noise_ros.sensors.ultrasonic.derived_range import points_of
+
+
+def returns_of(message: Message) -> Array:
+    """Return the (n, 3) points of a PointCloud2 or a LaserScan that hold data."""
+    with np.errstate(invalid="ignore"):
+        points = points_of(message).T.astype(float)
+    returns: Array = points[np.isfinite(points).all(axis=1) & points.any(axis=1)]
+    return returns
+
+
+def has_world_frame(message: Message) -> bool:
+    """Tell whether a cloud's name for its frame, or its distance, shows that to be the world's."""
+    if type_of(message) != "sensor_msgs/msg/PointCloud2":
+        return False
+    return is_named_as_world(frame_of(message)) or is_distant(points_of(message))
+
+
+def radar_of(message: Message) -> RadarScan | RadarCloud:
+    """Return the detections of a RadarScan or a PointCloud2."""
+    reader = RadarScan if type_of(message) == "radar_msgs/msg/RadarScan" else RadarCloud
+    return reader(message, "unknown")

@@ -1,0 +1,6 @@
+"""The inertial measurement unit."""
+
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.imu.settings import ImuSettings
+
+KIND = SensorKind(ImuSettings, sensor=f"{__name__}.sensor:Imu")

@@ -1,0 +1,192 @@
+"""The parameters of an inertial measurement unit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from sensor_noise_ros.params.common import OFFSETS, Covariance, SensorSettings
+from sensor_noise_ros.params.declaration import Scale, group, magnitude, names_in, setting, switch
+from sensor_noise_ros.sensors.imu.presets import PRESETS
+
+_Group = TypeVar("_Group", bound=type)
+
+
+def _per_axis(*names: str) -> Callable[[_Group], _Group]:
+    """Follow each named parameter of a dataclass-to-be by its `_x`, `_y` and `_z` overrides."""
+
+    def extend(members: _Group) -> _Group:
+        annotations = {}
+        for name, kind in members.__annotations__.items():
+            annotations[name] = kind
+            for axis in "xyz" if name in names else "":
+                override = replace(
+                    getattr(members, name).metadata["parameter"],
+                    description=f"`{name}` of the {axis} axis alone.",
+                    follows=name,
+                )
+                annotations[f"{name}_{axis}"] = kind
+                setattr(members, f"{name}_{axis}", field(metadata={"parameter": override}))
+        members.__annotations__ = annotations
+        return members
+
+    return extend
+
+
+@dataclass(frozen=True)
+@_per_axis(
+    "noise_density",
+    "random_walk",
+    "bias_instability",
+    "markov_stddev",
+    "bias_stddev",
+    "bias",
+    "scale_error",
+    "temperature_bias",
+    "temperature_scale",
+    "vibration",
+)
+class Triad:
+    """The errors of three gyroscopes or three accelerometers."""
+
+    noise_density: float = magnitude("White noise, as in Kalibr.", "{unit}/√Hz", 10)
+    random_walk: float = magnitude("Random walk of the bias, as in Kalibr.", "{unit}/√s", 10)
+    bias_instability: float = magnitude("The flat floor of the Allan deviation.", "{unit}", 10)
+    markov_stddev: float = magnitude("A first-order Gauss-Markov bias, as in Gazebo.", "{unit}", 10)
+    markov_time: float = setting(
+        100.0, "Correlation time of the Gauss-Markov bias.", "s", bounds=(0.01, 1e6)
+    )
+    bias_stddev: float = magnitude("Turn-on bias, drawn once per seed.", "{unit}", 10)
+    bias: float = magnitude(
+        "Fixed bias. Changing it live makes a step.", "{unit}", 100, signed=True
+    )
+    scale_stddev: float = magnitude("Relative scale error, drawn once per seed.", "", 1)
+    scale_error: float = magnitude("Fixed relative scale error.", "", 2, signed=True)
+    cross_axis_stddev: float = magnitude(
+        "Share of each other axis that an axis reads, drawn once per seed.", "", 1
+    )
+    cross_axis_xy: float = magnitude("Fixed share of y that x reads.", "", 1, signed=True)
+    cross_axis_xz: float = magnitude("Fixed share of z that x reads.", "", 1, signed=True)
+    cross_axis_yx: float = magnitude("Fixed share of x that y reads.", "", 1, signed=True)
+    cross_axis_yz: float = magnitude("Fixed share of z that y reads.", "", 1, signed=True)
+    cross_axis_zx: float = magnitude("Fixed share of x that z reads.", "", 1, signed=True)
+    cross_axis_zy: float = magnitude("Fixed share of y that z reads.", "", 1, signed=True)
+    temperature_bias: float = magnitude(
+        "Bias for each degree above `thermal.reference`.", "{unit}/°C", 1, signed=True
+    )
+    temperature_scale: float = magnitude(
+        "Relative scale error for each degree above `thermal.reference`.", "1/°C", 0.1, signed=True
+    )
+    vibration: float = magnitude("RMS of the mount's shaking, before sampling.", "{unit}", 1000)
+    spike_rate: float = magnitude(
+        "Mean rate of outliers, each in one sample of one axis.", "1/s", 1e5
+    )
+    spike_size: float = setting(1.0, "Size of an outlier, either way.", "{unit}", bounds=(0, 1e4))
+    resolution: float = magnitude("Step to which readings are rounded.", "{unit}", 10)
+    range: float = setting(
+        0.0,
+        "Readings saturate at plus or minus this. 0: never.",
+        "{unit}",
+        bounds=(0, 1e6),
+        scale=Scale.RECIPROCAL,
+    )
+    stuck: str = switch(
+        "none",
+        "The axes that repeat the first reading they give under this fault.",
+        choices=("none", "x_axis", "y_axis", "z_axis", "all"),
+    )
+
+    def axes(self, name: str) -> list[float]:
+        """Return the x, y and z values of a parameter that has overrides."""
+        return [getattr(self, f"{name}_{axis}") for axis in "xyz"]
+
+
+@dataclass(frozen=True)
+@_per_axis("g_sensitivity")
+class Gyroscope(Triad):
+    """The errors of three gyroscopes."""
+
+    g_sensitivity: float = magnitude(
+        "Bias for each unit of specific force along the same axis.", "rad/s/(m/s²)", 1, signed=True
+    )
+
+
+@dataclass(frozen=True)
+class Thermal:
+    """The unit's temperature: that of the air, plus its own heat."""
+
+    reference: float = setting(
+        20.0, "The temperature at which the unit was calibrated.", "°C", bounds=(-80, 150)
+    )
+    self_heating: float = setting(
+        0.0, "How far above the air the unit settles, from time zero on.", "°C", bounds=(0, 100)
+    )
+    time_constant: float = setting(300.0, "Time constant of that rise.", "s", bounds=(0.01, 1e6))
+
+
+@dataclass(frozen=True)
+class Vibration:
+    """The spectrum of the mount's shaking."""
+
+    frequency: float = setting(30.0, "Centre of the band.", "Hz", bounds=(0.01, 10_000))
+    bandwidth: float = setting(0.0, "Width of the band. 0: a pure tone.", "Hz", bounds=(0, 20_000))
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """The errors of the fused attitude, about the world's axes."""
+
+    absent: bool = switch(False, "Report no orientation, as a unit without a filter does.")
+    tilt_stddev_deg: float = magnitude("Error of roll and of pitch.", "°", 90)
+    correlation_time: float = setting(
+        0.0, "How long a tilt error lasts. 0: new in every message.", "s", bounds=(0, 1e6)
+    )
+    heading_stddev_deg: float = magnitude("Error of the heading, drawn once per seed.", "°", 180)
+    heading_walk_deg: float = magnitude("Random walk of the heading.", "°/√s", 90)
+    heading_drift_deg: float = magnitude(
+        "Steady drift of the heading, from time zero on.", "°/s", 90, signed=True
+    )
+
+
+@dataclass(frozen=True)
+class LeverArm:
+    """What an offset accelerometer feels, beside the centripetal term."""
+
+    tangential: bool = setting(
+        False,
+        "Add the angular acceleration's term, which reads the previous message. Setting an "
+        "offset in `extrinsics.` switches it on.",
+        implied=(OFFSETS, True),
+    )
+
+
+@dataclass(frozen=True)
+class ImuSettings(SensorSettings):
+    """An inertial measurement unit."""
+
+    message_types = ("sensor_msgs/msg/Imu",)
+    presets = PRESETS
+
+    rate: float = setting(
+        0.0,
+        "Nominal sample rate, which sizes the white noise. 0: measured from the stamps.",
+        "Hz",
+        bounds=(0, 100_000),
+        automatic=True,
+    )
+    gyroscope: Gyroscope = group(Gyroscope, unit="rad/s")
+    accelerometer: Triad = group(Triad, unit="m/s²")
+    thermal: Thermal = group(Thermal)
+    vibration: Vibration = group(Vibration)
+    orientation: Orientation = group(Orientation)
+    lever_arm: LeverArm = group(LeverArm)
+    covariance: Covariance = group(Covariance)
+
+    def ignored(self) -> dict[str, str]:
+        """Return the errors of an orientation that is not reported."""
+        keys = names_in("orientation", Orientation) if self.orientation.absent else []
+        errors = (key for key in keys if key != "orientation.absent")
+        return (
+            super().ignored()
+            | self.covariance.ignored()
+            | dict.fromkeys(errors, "'orientation.absent' is true")
+        )

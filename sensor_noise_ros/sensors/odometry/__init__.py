@@ -1,0 +1,6 @@
+"""Wheel odometry."""
+
+from sensor_noise_ros.params.kind import SensorKind
+from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
+
+KIND = SensorKind(OdometrySettings, sensor=f"{__name__}.sensor:Odometry")

@@ -1,0 +1,47 @@
+"""Scatter of range, bearing and radial velocity."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from sensor_noise_ros.maths import polar
+from sensor_noise_ros.maths.arrays import Floats
+from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.sensors.radar.models.detections import Detections
+from sensor_noise_ros.sensors.radar.settings import Noise
+
+# Noise must not push a detection through the radar, nor onto it, where it would mean "no data".
+_NEAREST = 1e-3
+_STATED_SNR = 100.0
+
+
+def widening(snr: Floats, share: float, threshold: float) -> Floats:
+    """Return the factor on the standard deviations, for signal-to-noise power ratios.
+
+    The Cramér-Rao bound makes a variance go as 1/SNR; the rest is a floor, from calibration and
+    the target's extent. What was detected had at least the threshold's power.
+    """
+    return np.sqrt(1 - share + share * _STATED_SNR / np.maximum(snr, threshold))
+
+
+def noisy(
+    detections: Detections, noise: Noise, factor: Floats | float, rng: Rng, *, is_planar: bool
+) -> Detections:
+    """Add independent Gaussian noise, widened by a factor, to each polar coordinate."""
+    stddevs = {
+        "range": noise.range_stddev,
+        "azimuth": math.radians(noise.azimuth_stddev_deg),
+        "elevation": 0.0 if is_planar else math.radians(noise.elevation_stddev_deg),
+        "velocity": noise.velocity_stddev,
+    }
+    values = {
+        name: getattr(detections, name) + stddev * factor * detections.normals(rng, name)
+        for name, stddev in stddevs.items()
+        if stddev
+    }
+    if "range" in values:
+        values["range"] = np.maximum(values["range"], _NEAREST)
+    if "azimuth" in values and np.abs(detections.azimuth).max(initial=0) <= math.pi:
+        values["azimuth"] = polar.wrapped(values["azimuth"])
+    return replace(detections, **values)

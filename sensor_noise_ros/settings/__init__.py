@@ -1,1 +1,0 @@
-"""Every parameter, declared once, and the rig files that set them."""

@@ -1,0 +1,1 @@
+"""Compiled kernels: every use of Numba's and LLVM's internals."""
