@@ -20,42 +20,77 @@ if TYPE_CHECKING:
     from sensor_noise_ros.params.configuration import Configuration
     from sensor_noise_ros.params.declaration import group, magnitude, setting, switch
     from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need
-    from sensor_noise_ros.params.kind import Extension, SensorKind, SideTopic
+    from sensor_noise_ros.params.kind import (
+        Calibrator,
+        Comparer,
+        Detector,
+        Extension,
+        SensorKind,
+        SideTopic,
+    )
     from sensor_noise_ros.params.rig import load_rig
     from sensor_noise_ros.pipeline.context import Context
     from sensor_noise_ros.pipeline.degrader import Degrader, degrader
     from sensor_noise_ros.pipeline.delivery import Delivery
     from sensor_noise_ros.pipeline.sensor import Sensor
+    from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit
+    from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
+    from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+    from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
+    from sensor_noise_ros.tools.discovery.rig import Discovery
+    from sensor_noise_ros.tools.discovery.sample import Candidate, TopicSample
+    from sensor_noise_ros.tools.measures.estimate import Estimate
 
 __version__ = "0.1.0"
 
-# In the order of what they cost to import.
-_MODULES = (
-    "errors",
-    "messages.access",
-    "params.declaration",
-    "params.effect",
-    "params.kind",
-    "params.common",
-    "params.configuration",
-    "params.rig",
-    "pipeline.context",
-    "pipeline.delivery",
-    "pipeline.sensor",
-    "pipeline.degrader",
-    "bag.recording",
-    "bag.degrade",
-)
+_NAMES_IN = {
+    "bag.degrade": ("degrade_bag",),
+    "bag.recording": ("open_recording",),
+    "errors": (
+        "MalformedMessageError",
+        "MissingCompanionError",
+        "SensorNoiseError",
+        "SettingsError",
+    ),
+    "messages.access": ("Message", "replaced"),
+    "params.common": ("SensorSettings", "StreamSettings", "standard_presets"),
+    "params.configuration": ("Configuration",),
+    "params.declaration": ("group", "magnitude", "setting", "switch"),
+    "params.effect": ("EGO_MOTION", "Effect", "Need"),
+    "params.kind": ("Calibrator", "Comparer", "Detector", "Extension", "SensorKind", "SideTopic"),
+    "params.rig": ("load_rig",),
+    "pipeline.context": ("Context",),
+    "pipeline.degrader": ("Degrader", "degrader"),
+    "pipeline.delivery": ("Delivery",),
+    "pipeline.sensor": ("Sensor",),
+    "tools.calibration.fit": ("CalibrationError", "Fit"),
+    "tools.calibration.topic_reader": ("TopicReader",),
+    "tools.comparison.findings": ("Findings", "Metric"),
+    "tools.comparison.topic_pair": ("TopicPair",),
+    "tools.discovery.rig": ("Discovery",),
+    "tools.discovery.sample": ("Candidate", "TopicSample"),
+    "tools.measures.estimate": ("Estimate",),
+}
 __all__ = [
     "EGO_MOTION",
+    "CalibrationError",
+    "Calibrator",
+    "Candidate",
+    "Comparer",
     "Configuration",
     "Context",
     "Degrader",
     "Delivery",
+    "Detector",
+    "Discovery",
     "Effect",
+    "Estimate",
     "Extension",
+    "Findings",
+    "Fit",
     "MalformedMessageError",
     "Message",
+    "Metric",
     "MissingCompanionError",
     "Need",
     "Sensor",
@@ -65,6 +100,9 @@ __all__ = [
     "SettingsError",
     "SideTopic",
     "StreamSettings",
+    "TopicPair",
+    "TopicReader",
+    "TopicSample",
     "degrade_bag",
     "degrader",
     "group",
@@ -79,8 +117,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    for module in _MODULES if name in __all__ else ():
-        if name in (names := vars(import_module(f"{__name__}.{module}"))):
-            globals()[name] = names[name]
-            return names[name]
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            globals()[name] = found = getattr(import_module(f"{__name__}.{module}"), name)
+            return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

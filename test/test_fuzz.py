@@ -38,7 +38,7 @@ from sensor_noise_ros.params.scenario import load_scenario
 from sensor_noise_ros.sensors.gnss.almanac import read_almanac
 from sensor_noise_ros.tools.calibration.rig import calibrate
 from sensor_noise_ros.tools.discovery.recorded import sample_bag
-from sensor_noise_ros.tools.discovery.rig import survey_rig
+from sensor_noise_ros.tools.discovery.rig import discover_rig
 from sensor_noise_ros.tools.importers.draft import Options
 from sensor_noise_ros.tools.importers.rig import import_rig
 from sensor_noise_ros.tools.sweep.campaign import load_campaign
@@ -422,7 +422,7 @@ def test_a_damaged_bag_is_degraded_or_leaves_nothing(kind, random):
             (inputs / name).write_bytes(data)
         source = inputs if len(files) > 1 else inputs / victim
         with suppress(SensorNoiseError):
-            assert survey_rig(sample_bag(source), lambda _: None)
+            assert discover_rig(sample_bag(source), lambda _: None)
         rig = [bags.sensor("imu", "/imu", preset="typical", extrinsics={"mode": "tf", "x": 1})]
         try:
             degrade_bag(rig, source, target, log=lambda _: None)

@@ -23,7 +23,7 @@ from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
 from sensor_noise_ros.sensors.camera import calibrate_emva as emva
-from sensor_noise_ros.sensors.lidar.calibrate import Sweep
+from sensor_noise_ros.sensors.lidar.calibrate import FirstReturns
 from sensor_noise_ros.sensors.radar.calibrate import detections_of, tracks_of
 from sensor_noise_ros.sensors.ultrasonic.derived_range import points_of
 from sensor_noise_ros.tools.calibration.fit import Fit
@@ -92,7 +92,7 @@ def lidar(title: str, known: list[Message], unseen: list[Message]) -> Iterator[R
     """Score how rays change from sweep to sweep."""
 
     def changes(sweeps: list[Message]) -> tuple[Array, float]:
-        found = np.concatenate([a.changes_to(b)[0] for a, b in pairwise(map(Sweep, sweeps))])
+        found = np.concatenate([a.changes_to(b)[0] for a, b in pairwise(map(FirstReturns, sweeps))])
         # A ray that jumps between two surfaces counts as 10 cm.
         return 1000 * found[np.isfinite(found)].clip(-0.1, 0.1), 100 * np.isnan(found).mean()
 

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from sensor_noise_ros.messages.access import Message
     from sensor_noise_ros.params.common import StreamSettings
     from sensor_noise_ros.params.configuration import Configuration
     from sensor_noise_ros.params.effect import Effect
+    from sensor_noise_ros.tools.calibration.fit import Fit
+    from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
+    from sensor_noise_ros.tools.comparison.findings import Findings
+    from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
+    from sensor_noise_ros.tools.discovery.rig import Discovery
+    from sensor_noise_ros.tools.discovery.sample import Candidate, TopicSample
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,70 @@ class SideTopic:
 
 
 @dataclass(frozen=True)
+class Detector:
+    """How `init` finds a kind's topics, and what it writes about them.
+
+    The kinds that take a topic's type are asked, plug-ins first, whether they claim it. A topic
+    that none claims goes to the first of them, and built-in kinds come first in that.
+
+    Attributes:
+        claims: Gives the evidence that a topic is this kind's, or "" if there is none.
+        check: Raises `MalformedMessageError` for a message that cannot be read. Only the first
+            kind that takes a type is asked, before any claim.
+        describe: Adds parameters and remarks to the blocks of this kind's topics, or leaves a
+            topic out by setting its block's `omitted`. Each topic has at least one message.
+        finish: The same, once every kind has described its topics and each has its odometry.
+    """
+
+    claims: Callable[[TopicSample], str] | None = None
+    check: Callable[[Message], object] | None = None
+    describe: Callable[[Sequence[Candidate], Discovery], None] | None = None
+    finish: Callable[[Sequence[Candidate], Discovery], None] | None = None
+
+
+@dataclass(frozen=True)
+class Calibrator:
+    """What `calibrate` fits to a real sensor, beyond the timing that it fits for every kind.
+
+    Attributes:
+        fit: Reads a topic's messages, and sets the parameters that they show. It raises
+            `CalibrationError` if the recording cannot show them.
+        fit_data_set: Given a path that may be no recording, and `--topic`, fits the data set
+            there. It gives None if the path holds none of its format.
+    """
+
+    fit: Callable[[Fit, TopicReader], None] | None = None
+    fit_data_set: Callable[[Path, str], Fit | None] | None = None
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """What `compare` measures on two topics, beyond the timing that it measures for every kind.
+
+    Attributes:
+        measure: Adds metrics, pictures and notes to the findings.
+        read: Gives the same few numbers of each message. They become each side's `readings`.
+        is_same_scene: Tells whether the matched messages of B can be copies of A's. By default
+            they can if B's readings follow A's.
+        title: The kind's name in the report. By default, its name with a capital.
+        headlines: The keys of the metrics to show in the overview, the best first. By default,
+            all in the order in which they were added.
+        rank: Kinds with a lower rank come earlier in the report.
+        other_types: Message types that it can compare, though the kind does not send them.
+        load_model: Loads the model that `--features` names. It becomes the findings' `model`.
+    """
+
+    measure: Callable[[TopicPair, Findings], None] | None = None
+    read: Callable[[Message], Sequence[float]] | None = None
+    is_same_scene: Callable[[TopicPair], bool] | None = None
+    title: str = ""
+    headlines: tuple[str, ...] = ()
+    rank: int = 100
+    other_types: tuple[str, ...] = ()
+    load_model: Callable[[str], object] | None = None
+
+
+@dataclass(frozen=True)
 class SensorKind:
     """A kind of sensor, as an entry point in `sensor_noise_ros.sensors` names it.
 
@@ -59,13 +132,21 @@ class SensorKind:
     sensor: type | str = "sensor_noise_ros.pipeline.sensor:Sensor"
     inputs: Mapping[str, SideTopic] = field(default_factory=dict)
     outputs: Mapping[str, SideTopic] = field(default_factory=dict)
-    detect: object = None
-    calibrate: object = None
-    compare: object = None
+    detect: Detector | str = field(default_factory=Detector)
+    calibrate: Calibrator | str = field(default_factory=Calibrator)
+    compare: Comparer | str = field(default_factory=Comparer)
     has_large_messages: bool = False
 
-    def load(self, part: Literal["sensor", "detect", "calibrate", "compare"]) -> Any:
-        """Return one of its parts, or None if it has no such part."""
+    @overload
+    def load(self, part: Literal["sensor"]) -> Any: ...
+    @overload
+    def load(self, part: Literal["detect"]) -> Detector: ...
+    @overload
+    def load(self, part: Literal["calibrate"]) -> Calibrator: ...
+    @overload
+    def load(self, part: Literal["compare"]) -> Comparer: ...
+    def load(self, part: str) -> Any:
+        """Return one of its parts, which is imported if it is given as text."""
         given = getattr(self, part)
         return resolve_name(given) if isinstance(given, str) else given
 

@@ -14,7 +14,7 @@ from support.bags import degraded, imu_records, sensor, write_bag
 from support.build import SECOND
 
 from sensor_noise_ros.tools.cli import main
-from sensor_noise_ros.tools.comparison import streams
+from sensor_noise_ros.tools.comparison import topic_pair
 from sensor_noise_ros.tools.comparison.compare import compare_recordings
 
 
@@ -235,7 +235,7 @@ def test_memory_does_not_grow_with_the_recording(tmp_path):
 
 
 def test_a_stream_that_is_cut_short_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "MOST_MESSAGES", 50)
+    monkeypatch.setattr(topic_pair, "MOST_MESSAGES", 50)
     figures = measured(
         tmp_path, records("/echo", build.echo, 80), "ultrasonic", timing={"latency": 0.1}
     )

@@ -8,8 +8,8 @@ from scipy.linalg import sqrtm
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from sensor_noise_ros.sensors.camera.compare_features import add_frechet
 from sensor_noise_ros.tools.comparison import distances
-from sensor_noise_ros.tools.comparison.features import add_frechet
 from sensor_noise_ros.tools.comparison.findings import Findings
 from sensor_noise_ros.tools.comparison.matching import match
 

@@ -33,6 +33,9 @@ _DEPTH = SideTopic("sensor_msgs/msg/Image", "source.depth", tolerance=0.02)
 KIND = SensorKind(
     CameraSettings,
     sensor=f"{__name__}.sensor:Camera",
+    detect=f"{__name__}.detect:DETECTOR",
+    calibrate=f"{__name__}.calibrate:CALIBRATOR",
+    compare=f"{__name__}.compare:COMPARER",
     inputs={"camera_info": _CAMERA_INFO, "depth": _DEPTH},
     outputs={"camera_info": _CAMERA_INFO},
     has_large_messages=True,

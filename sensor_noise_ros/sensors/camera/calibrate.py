@@ -8,17 +8,23 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.params.kind import Calibrator
+from sensor_noise_ros.sensors.camera.calibrate_emva import fit_data_set
 from sensor_noise_ros.sensors.camera.calibrate_transfer import (
     PhotonTransfer,
     TransferCurve,
     fit_transfer,
+    transfer_panel,
 )
 from sensor_noise_ros.sensors.camera.messages.compressed_image import CompressedPicture
 from sensor_noise_ros.sensors.camera.messages.image_encoding import content_of
 from sensor_noise_ros.sensors.camera.messages.picture import Picture, picture_of
 from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
-from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit, Panel, Series
-from sensor_noise_ros.tools.calibration.stillness import still_pairs
+from sensor_noise_ros.tools.calibration.fit import (
+    CalibrationError,
+    Fit,
+    still_pairs,
+)
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import Estimate
 
@@ -32,12 +38,13 @@ _EDGE_EXCESS = 2.0
 _APART, _CORRELATION = 9, 0.3
 
 
-def fit_camera(fit: Fit, feed: TopicReader, transfer: str) -> None:
-    """Fit the well and the read noise. `transfer` is as the parameter of that name."""
-    messages = feed.messages()
+def fit_camera(fit: Fit, reader: TopicReader) -> None:
+    """Fit the well and the read noise."""
+    transfer = fit.given.get("transfer", "auto")
+    messages = reader.messages()
     first = next(messages)
     picture = picture_of(first)
-    content = content_of(picture.declared, feed.topic.name)
+    content = content_of(picture.declared, reader.topic.name)
     if content != "colour":
         fit.warnings.append(f"Only timing is fitted: the images hold {content}, not light.")
         return
@@ -161,8 +168,4 @@ def _fit_curve(fit: Fit, curve: TransferCurve, table: Array) -> None:
     )
 
 
-def transfer_panel(curve: TransferCurve, fitted: Array, unit: str) -> Panel:
-    """Return the plot of variance against mean."""
-    series = [Series("", curve.means, curve.variances, fitted)]
-    labels = f"mean ({unit})", f"variance ({unit}²)"
-    return Panel("photon transfer", *labels, series, is_logarithmic=True)
+CALIBRATOR = Calibrator(fit_camera, fit_data_set)

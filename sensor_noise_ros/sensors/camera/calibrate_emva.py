@@ -8,8 +8,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.camera.calibrate import transfer_panel
-from sensor_noise_ros.sensors.camera.calibrate_transfer import TransferCurve
+from sensor_noise_ros.sensors.camera.calibrate_transfer import TransferCurve, transfer_panel
 from sensor_noise_ros.sensors.camera.messages import image_codec
 from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit, require
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of
@@ -21,7 +20,7 @@ _FEWEST_EXPOSURES = 4
 _MOST_BITS = 16
 
 
-class Series(NamedTuple):
+class ImageSet(NamedTuple):
     """The images of one exposure time: two for temporal noise, or more for fixed patterns."""
 
     is_bright: bool
@@ -36,6 +35,15 @@ class _Moments(NamedTuple):
     pixels: int
 
 
+def fit_data_set(path: Path, topic: str) -> Fit | None:
+    """Fit the data set that a descriptor or its folder holds, if the path is either."""
+    if not (descriptor := find_descriptor(path)):
+        return None
+    fit = Fit.ideal("camera", topic or "/camera/image_raw")
+    fit_emva(fit, *read_descriptor(descriptor))
+    return fit
+
+
 def find_descriptor(path: Path) -> Path | None:
     """Return the descriptor that a path is, or that a folder holds."""
     for file in sorted(path.glob("*.txt")) if path.is_dir() else [path]:
@@ -44,10 +52,10 @@ def find_descriptor(path: Path) -> Path | None:
     return None
 
 
-def read_descriptor(path: Path) -> tuple[int, tuple[int, int], list[Series]]:
+def read_descriptor(path: Path) -> tuple[int, tuple[int, int], list[ImageSet]]:
     """Return a data set's bits, its height and width, and its images."""
     sizes: list[int] = []
-    series: list[Series] = []
+    series: list[ImageSet] = []
     try:
         lines = path.read_text("latin-1").splitlines()
     except OSError as error:
@@ -58,7 +66,7 @@ def read_descriptor(path: Path) -> tuple[int, tuple[int, int], list[Series]]:
             if tag == "n":
                 sizes = [int(words[index]) for index in range(3)]
             elif tag in ("b", "d"):
-                series.append(Series(tag == "b", float(words[0]), []))
+                series.append(ImageSet(tag == "b", float(words[0]), []))
             elif tag == "i":
                 name = PureWindowsPath(line.strip()[1:].strip()).as_posix()
                 series[-1].images.append(path.parent / name)
@@ -82,7 +90,7 @@ def read_image(path: Path) -> Array:
     return pixels.astype(float)
 
 
-def fit_emva(fit: Fit, bits: int, size: tuple[int, int], series: list[Series]) -> None:
+def fit_emva(fit: Fit, bits: int, size: tuple[int, int], series: list[ImageSet]) -> None:
     """Fit gain, read noise, black level and fixed patterns by the standard's methods."""
     pairs = _bright_and_dark([each for each in series if len(each.images) == 2])
     require(len(pairs), _FEWEST_EXPOSURES, "bright pairs with a dark pair of the same exposure")
@@ -121,7 +129,7 @@ def fit_emva(fit: Fit, bits: int, size: tuple[int, int], series: list[Series]) -
     fit.panels.append(transfer_panel(curve, slope * curve.means, "levels"))
 
 
-def _fit_patterns(fit: Fit, stacks: list[Series], gain: float) -> None:
+def _fit_patterns(fit: Fit, stacks: list[ImageSet], gain: float) -> None:
     pairs = _bright_and_dark(stacks)
     if not pairs or pairs[0][0].mean <= pairs[0][1].mean:
         fit.remarks.append("Fixed patterns are left out: there is no bright and dark stack.")
@@ -137,7 +145,7 @@ def _fit_patterns(fit: Fit, stacks: list[Series], gain: float) -> None:
     fit.measured("noise.dsnu", unlit.root().scaled(1 / gain), "e⁻")
 
 
-def _bright_and_dark(series: list[Series]) -> list[tuple[_Moments, _Moments]]:
+def _bright_and_dark(series: list[ImageSet]) -> list[tuple[_Moments, _Moments]]:
     """Return each bright series' moments with those of its dark, the shortest exposure first."""
     darks = {each.exposure_ns: _moments(each.images) for each in series if not each.is_bright}
     brights = [each for each in series if each.is_bright and each.exposure_ns in darks]

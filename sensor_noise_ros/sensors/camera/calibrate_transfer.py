@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
+from sensor_noise_ros.tools.calibration.fit import FittedCurve, Panel
 from sensor_noise_ros.tools.measures.estimate import Estimate, fit_variances
 
 _BINS = 64
@@ -62,3 +63,10 @@ def fit_transfer(curve: TransferCurve) -> tuple[Estimate, Estimate]:
     errors = np.hypot(np.sqrt(2 / curve.counts), _MODEL_ERROR)
     gain, floor = fit_variances(terms, curve.variances, errors)
     return gain, floor
+
+
+def transfer_panel(curve: TransferCurve, fitted: Array, unit: str) -> Panel:
+    """Return the plot of variance against mean."""
+    series = [FittedCurve("", curve.means, curve.variances, fitted)]
+    labels = f"mean ({unit})", f"variance ({unit}²)"
+    return Panel("photon transfer", *labels, series, is_logarithmic=True)

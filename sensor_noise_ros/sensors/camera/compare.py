@@ -11,12 +11,13 @@ from skimage import metrics
 from tqdm import tqdm
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.camera.compare_frames import Frame
+from sensor_noise_ros.params.kind import Comparer
+from sensor_noise_ros.sensors.camera.compare_features import Network, add_frechet
+from sensor_noise_ros.sensors.camera.compare_frames import DecodedImage
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.features import Network, add_frechet
-from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair, spread
+from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
 
 # scikit-image has no annotations.
 _PSNR: Callable[..., float] = metrics.peak_signal_noise_ratio
@@ -39,7 +40,7 @@ _MOVERS = ("lens.", "shutter.", "extrinsics.")
 _SHAPERS = ("isp.", "adc.", "colour.", "jpeg.", "scene.", "noise.row", "noise.column")
 
 
-def is_same_view(pair: Pair) -> bool:
+def is_same_view(pair: TopicPair) -> bool:
     """Tell whether matched images show one scene: their thumbnails are correlated."""
     likenesses = []
     for a, b in _frames(pair, Findings(None), 3):
@@ -50,11 +51,11 @@ def is_same_view(pair: Pair) -> bool:
     return not distances.median(likenesses) < 0.6
 
 
-def compare_cameras(pair: Pair, found: Findings, network: Network | None) -> None:
+def compare_cameras(pair: TopicPair, found: Findings) -> None:
     """Add what two cameras' images show."""
     scores = []
     values, blocks = ([[np.empty(shape)], [np.empty(shape)]] for shape in (0, (0, 3)))
-    shown: list[Frame | None] = [None, None]
+    shown: list[DecodedImage | None] = [None, None]
     for at, (a, b) in enumerate(_frames(pair, found, _FRAMES)):
         if a and b and (at <= pair.shown(_FRAMES) or not all(shown)):
             shown = [a, b]
@@ -80,11 +81,11 @@ def compare_cameras(pair: Pair, found: Findings, network: Network | None) -> Non
         _colours(samples, [np.concatenate(each) for each in blocks], found, bool(pair.matches))
     elif a.content == "depth":
         _depths(samples, found)
-    if network and a.content == "colour":
-        _add_features(pair, found, network, a.peak)
+    if found.model and a.content == "colour":
+        _add_features(pair, found, found.model, a.peak)
 
 
-def _add_features(pair: Pair, found: Findings, network: Network, peak: float) -> None:
+def _add_features(pair: TopicPair, found: Findings, network: Network, peak: float) -> None:
     seen: list[list[Array]] = [[], []]
     samples = _frames(pair, found, _FEATURE_FRAMES)
     for sample in tqdm(samples, network.name, unit=" pairs", leave=False, disable=None):
@@ -94,15 +95,17 @@ def _add_features(pair: Pair, found: Findings, network: Network, peak: float) ->
     add_frechet(found, network.name, *map(np.array, seen), paired=bool(pair.matches))
 
 
-def _frames(pair: Pair, found: Findings, count: int) -> Iterator[tuple[Frame | None, Frame | None]]:
-    return pair.samples(count, partial(Frame, topic=pair.a.topic, sensor=found.sensor))
+def _frames(
+    pair: TopicPair, found: Findings, count: int
+) -> Iterator[tuple[DecodedImage | None, DecodedImage | None]]:
+    return pair.samples(count, partial(DecodedImage, topic=pair.a.topic, sensor=found.sensor))
 
 
-def _is_comparable(a: Frame, b: Frame) -> bool:
+def _is_comparable(a: DecodedImage, b: DecodedImage) -> bool:
     return a.content == b.content and a.values.shape == b.values.shape
 
 
-def _scores(a: Frame, b: Frame) -> dict[str, float]:
+def _scores(a: DecodedImage, b: DecodedImage) -> dict[str, float]:
     x, y = a.values, b.values
     if a.content == "labels":
         return {"labels_changed": float((x != y).any(axis=2).mean())}
@@ -127,7 +130,7 @@ def _add_scores(scores: list[dict[str, float]], found: Findings) -> None:
         ("labels_changed", "Pixels with another label", "%", ""),
     ):
         mean = distances.mean(each.get(key, math.nan) for each in scores)
-        found.add(key, Figure(title, unit, between=mean, remark=remark))
+        found.add(key, Metric(title, unit, between=mean, remark=remark))
     if identical := sum(each.get("psnr") == math.inf for each in scores):
         found.notes.append(
             f"{identical} of the {len(scores)} pairs of images that were looked at are "
@@ -135,7 +138,7 @@ def _add_scores(scores: list[dict[str, float]], found: Findings) -> None:
         )
 
 
-def _show(a: Frame, b: Frame, found: Findings, *, paired: bool) -> None:
+def _show(a: DecodedImage, b: DecodedImage, found: Findings, *, paired: bool) -> None:
     peaks = [a.peak, a.peak if paired else b.peak]
     pictures = [frame.shown(peak) for frame, peak in zip((a, b), peaks, strict=True)]
     wholes, crops = [], []
@@ -179,7 +182,7 @@ def _colours(samples: list[Array], blocks: list[Array], found: Findings, paired:
         found.pictures.append(page.figure(drawn, caption))
 
     a, b = (_at_mid_grey(*curve) for curve in curves)
-    noise = Figure("Noise at mid-grey, of white", "%", math.sqrt(a), math.sqrt(b))
+    noise = Metric("Noise at mid-grey, of white", "%", math.sqrt(a), math.sqrt(b))
     noise.remark = "Fine texture raises it; JPEG, demosaicing and denoising lower it."
     if paired and b > _NOISIER * a:
         noise.between = math.sqrt(b - a)
@@ -188,10 +191,10 @@ def _colours(samples: list[Array], blocks: list[Array], found: Findings, paired:
     found.add("noise", noise, "noise.full_well" if is_predictable else "", *_SHAPERS)
     noise.parameter = "noise.*, exposure.gain" if is_predictable else ""
     found.add(
-        "brightness", Figure.of_sides("Mean value, of white", "%", map(distances.mean, samples))
+        "brightness", Metric.of_sides("Mean value, of white", "%", map(distances.mean, samples))
     )
     gap = distances.earth_movers(*samples)
-    found.add("value_emd", Figure("Earth mover's distance of pixel values", "%", between=gap))
+    found.add("value_emd", Metric("Earth mover's distance of pixel values", "%", between=gap))
 
 
 def _depths(samples: list[Array], found: Findings) -> None:
@@ -199,9 +202,9 @@ def _depths(samples: list[Array], found: Findings) -> None:
         plots.histogram(drawn.subplots(), samples, "Depths", "m")
         found.pictures.append(page.figure(drawn, "Of the pixels that hold data."))
     holes = (distances.mean(np.isnan(each)) for each in samples)
-    found.add("holes", Figure.of_sides("Pixels without a depth", "%", holes))
+    found.add("holes", Metric.of_sides("Pixels without a depth", "%", holes))
     gap = distances.earth_movers(*samples)
-    found.add("depth_emd", Figure("Earth mover's distance of depths", "m", between=gap))
+    found.add("depth_emd", Metric("Earth mover's distance of depths", "m", between=gap))
 
 
 def _noise_curve(blocks: Array) -> tuple[Array, Array]:
@@ -241,3 +244,15 @@ def _fitted(pixels: Array) -> Array:
 
 def _resized(pixels: Array, width: int, height: int) -> Array:
     return cv2.resize(np.ascontiguousarray(pixels), (width, height), interpolation=cv2.INTER_AREA)
+
+
+COMPARER = Comparer(
+    compare_cameras,
+    is_same_scene=is_same_view,
+    headlines=(
+        *("psnr", "ssim", "depth_error", "labels_changed"),
+        *("noise", "frechet", "value_emd", "depth_emd"),
+    ),
+    rank=10,
+    load_model=Network,
+)

@@ -34,7 +34,7 @@ _DEMOSAIC = {
 }
 
 
-class Frame:
+class DecodedImage:
     """A decoded image.
 
     Attributes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.maths.frame_tree import FrameTree
+from sensor_noise_ros.params.kind import Detector
 from sensor_noise_ros.sensors.camera import info_topic
 from sensor_noise_ros.sensors.camera.messages import camera_info
 from sensor_noise_ros.sensors.camera.messages.image_encoding import (
@@ -15,85 +16,95 @@ from sensor_noise_ros.sensors.camera.messages.image_encoding import (
 )
 from sensor_noise_ros.sensors.camera.messages.picture import picture_of
 from sensor_noise_ros.sensors.camera.models.axes import axes_of
-from sensor_noise_ros.tools.discovery.sample import TopicSample, kinship
+from sensor_noise_ros.tools.discovery.rig import Discovery
+from sensor_noise_ros.tools.discovery.sample import Candidate, TopicSample, kinship, words_of
 from sensor_noise_ros.tools.rig_text import Block
 
-Camera = tuple[Block, TopicSample]
+_PANORAMA_WORDS = {"range", "intensity", "noise", "signal", "reflec", "reflectivity", "nearir"}
 
 # Two images show one view if their sides are this near, as the tangent of an angle.
 _SAME_VIEW = 0.015
 
 
-def describe_cameras(
-    cameras: Sequence[Camera], infos: Sequence[TopicSample], frames: FrameTree
-) -> None:
-    """Complete the blocks of all cameras that have messages."""
-    _omit_copies(cameras)
-    kept = [(block, stream) for block, stream in cameras if not block.omitted]
-    for block, stream in kept:
-        _find_content(block, stream)
-        _find_info(block, stream, infos)
-        _find_axes(block, stream, frames)
+def _describe(cameras: Sequence[Candidate], discovery: Discovery) -> None:
+    infos, frames = discovery.source.of_type("sensor_msgs/msg/CameraInfo"), discovery.motion.frames
+    _omit_panoramas(cameras, [each.sample for each in discovery.of_kind("lidar")])
+    _omit_copies(discovery.of_kind("camera"))
+    kept = discovery.of_kind("camera")
+    for block, sample in kept:
+        _find_content(block, sample)
+        _find_info(block, sample, infos)
+        _find_axes(block, sample, frames)
     for group in _by_viewpoint(kept, frames):
         if len(group) > 1:
             for block, _ in group:
-                block.set("device", group[0][0].name, "one viewpoint and the same stamps")
+                block.set("device", group[0].block.name, "one viewpoint and the same stamps")
     for camera in kept:
         _pair_depth(camera, kept, infos, frames)
 
 
-def _omit_copies(cameras: Sequence[Camera]) -> None:
+def _omit_panoramas(cameras: Sequence[Candidate], lidars: Sequence[TopicSample]) -> None:
+    """Leave out the images that a lidar's driver draws from its cloud."""
+    for block, sample in cameras:
+        lidar = next((each for each in lidars if sample.keeps_time_with(each)), None)
+        if lidar and words_of(sample.topic.rpartition("/")[2]) & _PANORAMA_WORDS:
+            block.omitted = f"It is a picture of the cloud on {lidar.topic}, and no camera's."
+
+
+def _omit_copies(cameras: Sequence[Candidate]) -> None:
     """Keep one transport of each image: the raw one, or else the one made for depth."""
     originals: dict[str, str] = {}
-    for block, stream in sorted(cameras, key=lambda c: c[1].topic.endswith("/compressed")):
-        image = stream.topic.removesuffix("/compressedDepth").removesuffix("/compressed")
-        if (original := originals.setdefault(image, stream.topic)) != stream.topic:
+    for block, sample in sorted(cameras, key=lambda c: c.sample.topic.endswith("/compressed")):
+        image = sample.topic.removesuffix("/compressedDepth").removesuffix("/compressed")
+        if (original := originals.setdefault(image, sample.topic)) != sample.topic:
             block.omitted = f"It is a copy of {original}, and both would publish one CameraInfo."
 
 
-def _find_content(block: Block, stream: TopicSample) -> None:
-    picture = picture_of(stream.messages[0])
+def _find_content(block: Block, sample: TopicSample) -> None:
+    picture = picture_of(sample.messages[0])
     encoding = picture.declared
-    if may_be_thermal(encoding, stream.topic) and holds_temperatures(picture.pixels):
+    if may_be_thermal(encoding, sample.topic) and holds_temperatures(picture.pixels):
         block.set("content", "thermal", f"{encoding}, with values like temperatures in 0.01 K")
     else:
-        block.set("content", content_of(encoding, stream.topic, stream.frame), encoding)
+        block.set("content", content_of(encoding, sample.topic, sample.frame), encoding)
 
 
-def _find_info(block: Block, stream: TopicSample, infos: Sequence[TopicSample]) -> None:
-    beside = info_topic(stream.topic)
+def _find_info(block: Block, sample: TopicSample, infos: Sequence[TopicSample]) -> None:
+    beside = info_topic(sample.topic)
     if any(info.topic == beside for info in infos):
         block.set("camera_info", beside)
         return
-    fitting = [info.topic for info in infos if stream.frame and info.frame == stream.frame]
+    fitting = [info.topic for info in infos if sample.frame and info.frame == sample.frame]
     if not fitting:
         block.remarks.append(
             "No CameraInfo: effects that move pixels need one, or 'source.field_of_view_deg'."
         )
         return
-    nearest = max(fitting, key=lambda topic: kinship(topic, stream.topic))
+    nearest = max(fitting, key=lambda topic: kinship(topic, sample.topic))
     block.set("camera_info", nearest, "it has the images' frame")
-    if any(info.frame != stream.frame for info in infos):
+    if any(info.frame != sample.frame for info in infos):
         # The degraded CameraInfo goes beside the output, where another camera's may go too.
-        own = f"/degraded{stream.topic.rpartition('/')[0]}/{block.name}"
-        tail = stream.topic.rpartition("/")[2]
+        own = f"/degraded{sample.topic.rpartition('/')[0]}/{block.name}"
+        tail = sample.topic.rpartition("/")[2]
         tail = f"image/{tail}" if tail.startswith("compressed") else tail
         block.set("output", f"{own}/{tail}", "with a CameraInfo of its own beside it")
 
 
-def _find_axes(block: Block, stream: TopicSample, frames: FrameTree) -> None:
+def _find_axes(block: Block, sample: TopicSample, frames: FrameTree) -> None:
     """Write down axes that are not an Image's usual ones, so that no node waits to learn them."""
-    found = axes_of(stream.frame, frames, "", stream.stamps[0])
+    found = axes_of(sample.frame, frames, "", sample.stamps[0])
     if found and found.axes == "body":
         block.set("source.axes", "body", found.evidence)
     elif found and not found.axes:
         block.remarks.append(f"Set 'source.axes' for effects of motion: {found.evidence}.")
 
 
-def _by_viewpoint(cameras: Sequence[Camera], frames: FrameTree) -> list[list[Camera]]:
-    groups: list[list[Camera]] = []
+def _by_viewpoint(cameras: Sequence[Candidate], frames: FrameTree) -> list[list[Candidate]]:
+    groups: list[list[Candidate]] = []
     for camera in cameras:
-        group = next((each for each in groups if _coincide(each[0][1], camera[1], frames)), None)
+        group = next(
+            (each for each in groups if _coincide(each[0].sample, camera.sample, frames)), None
+        )
         if group:
             group.append(camera)
         else:
@@ -102,39 +113,39 @@ def _by_viewpoint(cameras: Sequence[Camera], frames: FrameTree) -> list[list[Cam
 
 
 def _pair_depth(
-    camera: Camera, cameras: Sequence[Camera], infos: Sequence[TopicSample], frames: FrameTree
+    camera: Candidate, cameras: Sequence[Candidate], infos: Sequence[TopicSample], frames: FrameTree
 ) -> None:
     """Give a camera the depth image of its view. Labels and depth need it to stay aligned."""
-    block, stream = camera
+    block, sample = camera
     depths = [
-        (other, images)
+        Candidate(other, images)
         for other, images in cameras
         if other.values["content"] in ("depth", "packed_depth")
         and images.type == "sensor_msgs/msg/Image"
-        and _coincide(stream, images, frames)
+        and _coincide(sample, images, frames)
     ]
-    for depth in sorted(depths, key=lambda each: -kinship(each[1].topic, stream.topic)):
+    for depth in sorted(depths, key=lambda each: -kinship(each.sample.topic, sample.topic)):
         view, other = _view(camera, infos), _view(depth, infos)
-        if 0.9 * depth[1].interval_ns > stream.interval_ns:
+        if 0.9 * depth.sample.interval_ns > sample.interval_ns:
             obstacle = "has a lower rate"
         elif view and other and not np.allclose(view, other, rtol=0, atol=_SAME_VIEW):
             obstacle = "has another field of view"
-        elif not (view and other) and stream.frame != depth[1].frame:
+        elif not (view and other) and sample.frame != depth.sample.frame:
             obstacle = "has a field of view that no CameraInfo lets us compare"
         else:
-            block.set("source.depth", depth[1].topic, "the depth of the same view")
+            block.set("source.depth", depth.sample.topic, "the depth of the same view")
             return
-        block.remarks.append(f"{depth[1].topic} is not its 'source.depth': it {obstacle}.")
+        block.remarks.append(f"{depth.sample.topic} is not its 'source.depth': it {obstacle}.")
 
 
-def _view(camera: Camera, infos: Sequence[TopicSample]) -> list[float]:
+def _view(camera: Candidate, infos: Sequence[TopicSample]) -> list[float]:
     """Return the tangents of the angles to the left, the right and the middle row, if known."""
-    block, stream = camera
+    block, sample = camera
     topic = block.values.get("camera_info")
     info = next((each.messages[0] for each in infos if each.topic == topic), None)
-    height, width, _ = picture_of(stream.messages[0]).pixels.shape
+    height, width, _ = picture_of(sample.messages[0]).pixels.shape
     if degrees := camera_info.carla_field_of_view(info):
-        info = camera_info.with_field_of_view(info, stream.messages[0], width, height, degrees)
+        info = camera_info.with_field_of_view(info, sample.messages[0], width, height, degrees)
     try:
         lens = camera_info.lens_of(info, width, height, rectified=False)
     except MissingCompanionError:
@@ -144,9 +155,11 @@ def _view(camera: Camera, infos: Sequence[TopicSample]) -> list[float]:
 
 
 def _coincide(one: TopicSample, other: TopicSample, frames: FrameTree) -> bool:
-    """Tell whether two streams are taken from one place at the same times."""
-    stamps = set(one.stamps) & set(other.stamps) - {0}
-    if not (one.frame and other.frame) or 2 * len(stamps) < min(len(one.stamps), len(other.stamps)):
+    """Tell whether two topics are taken from one place at the same times."""
+    if not (one.frame and other.frame and one.keeps_time_with(other)):
         return False
-    offset = frames.lookup(one.frame, other.frame, max(stamps))
+    offset = frames.lookup(one.frame, other.frame, max(set(one.stamps) & set(other.stamps) - {0}))
     return offset is not None and np.allclose(offset, np.eye(4), rtol=0, atol=1e-4)
+
+
+DETECTOR = Detector(check=picture_of, describe=_describe)

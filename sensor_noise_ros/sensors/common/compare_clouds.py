@@ -10,8 +10,8 @@ from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.sensors.common.readings import has_world_frame, radar_of, returns_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances
-from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair, spread
+from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
 
 KEPT_POINTS = 4000
 # The points of a side that are kept for its histograms.
@@ -37,7 +37,7 @@ def radar_points(message: Message) -> Array:
     return np.column_stack([*place, seen.range * np.sin(seen.elevation), velocity])
 
 
-def is_same_view(pair: Pair) -> bool:
+def is_same_view(pair: TopicPair) -> bool:
     """Tell whether matched clouds show one scene: most points lie within 1/10 of their range."""
     gaps = [
         distances.median(KDTree(b).query(a)[0] / ranges_of(a))
@@ -47,7 +47,7 @@ def is_same_view(pair: Pair) -> bool:
     return not distances.median(gaps) > 0.1
 
 
-def note_world_frame(pair: Pair, found: Findings) -> None:
+def note_world_frame(pair: TopicPair, found: Findings) -> None:
     """Warn that figures along the rays are not the sensor's, if a cloud is in the world's frame."""
     if any(map(any, pair.samples(1, has_world_frame))):
         found.notes.append(
@@ -59,7 +59,7 @@ def note_world_frame(pair: Pair, found: Findings) -> None:
 class Clouds:
     """Points, counts and distances, gathered from one pair of clouds at a time."""
 
-    def __init__(self, pair: Pair, count: int) -> None:
+    def __init__(self, pair: TopicPair, count: int) -> None:
         self.seen = 0
         self._is_paired, self._shown_at = bool(pair.matches), pair.shown(count)
         self._most = _POINTS_IN_ALL // count
@@ -97,13 +97,13 @@ class Clouds:
 
     def add_distances(self, found: Findings) -> None:
         """Add how far apart the sides are."""
-        chamfer = Figure("Chamfer distance", "m", between=distances.mean(self._chamfers))
+        chamfer = Metric("Chamfer distance", "m", between=distances.mean(self._chamfers))
         chamfer.remark = "Of all errors together: noise, motion, mounting, lost and false points."
         found.add("chamfer", chamfer)
         sliced = distances.mean(self._movers)
-        found.add("sliced_emd", Figure("Earth mover's distance, sliced", "m", between=sliced))
+        found.add("sliced_emd", Metric("Earth mover's distance, sliced", "m", between=sliced))
         gap = distances.earth_movers(*self.ranges())
-        found.add("range_emd", Figure("Earth mover's distance of ranges", "m", between=gap))
+        found.add("range_emd", Metric("Earth mover's distance of ranges", "m", between=gap))
 
     def draw(self, found: Findings, word: str) -> None:
         """Add a picture of one cloud of each side, which `word` names."""

@@ -1,5 +1,7 @@
 """The points and detections of a message, whichever of its sensor's types it has."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
@@ -9,6 +11,8 @@ from sensor_noise_ros.sensors.common.viewpoint import is_distant, is_named_as_wo
 from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
 from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
 from sensor_noise_ros.sensors.ultrasonic.derived_range import points_of
+from sensor_noise_ros.tools.calibration.fit import CalibrationError
+from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 
 
 def returns_of(message: Message) -> Array:
@@ -30,3 +34,14 @@ def radar_of(message: Message) -> RadarScan | RadarCloud:
     """Return the detections of a RadarScan or a PointCloud2."""
     reader = RadarScan if type_of(message) == "radar_msgs/msg/RadarScan" else RadarCloud
     return reader(message, "unknown")
+
+
+def in_own_frame(reader: TopicReader) -> Iterator[Message]:
+    """Yield a topic's messages, unless they are in the world's frame, which hides their rays."""
+    for message in reader.messages():
+        if has_world_frame(message):
+            raise CalibrationError(
+                f"The cloud is in the world frame '{frame_of(message)}', so its rays are unknown. "
+                "Record it in the sensor's own frame."
+            )
+        yield message

@@ -3,4 +3,9 @@
 from sensor_noise_ros.params.kind import SensorKind
 from sensor_noise_ros.sensors.gnss.settings import GnssSettings
 
-KIND = SensorKind(GnssSettings, sensor=f"{__name__}.sensor:Gnss")
+KIND = SensorKind(
+    GnssSettings,
+    sensor=f"{__name__}.sensor:Gnss",
+    calibrate=f"{__name__}.calibrate:CALIBRATOR",
+    compare=f"{__name__}.compare:COMPARER",
+)

@@ -6,8 +6,9 @@ from scipy.ndimage import maximum_filter1d
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.params.kind import Calibrator
 from sensor_noise_ros.sensors.gnss.nav_sat_fix import place_of
-from sensor_noise_ros.tools.calibration.fit import Fit, Panel, Series, moves, require
+from sensor_noise_ros.tools.calibration.fit import Fit, FittedCurve, Panel, moves, require
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.scatter import gauss_markov, longest_run, robust_stddev
 
@@ -18,14 +19,14 @@ _BASELINE, _WANDER = 20.0, 4.0
 _AMPLE = 50
 
 
-def fit_gnss(fit: Fit, feed: TopicReader) -> None:
+def fit_gnss(fit: Fit, reader: TopicReader) -> None:
     """Fit a Gauss-Markov error to the fixes' scatter about their mean."""
-    seen = [(stamp_of(message), place_of(message)) for message in feed.messages()]
+    seen = [(stamp_of(message), place_of(message)) for message in reader.messages()]
     places = np.array([place for _, place in seen if place])
     require(len(places), _FEWEST_FIXES, "fixes")
     stamps = np.array([stamp for stamp, place in seen if place])
     if not stamps.all():
-        stamps = feed.times()[1][: len(seen)][[bool(place) for _, place in seen]]
+        stamps = reader.times()[1][: len(seen)][[bool(place) for _, place in seen]]
     times = (stamps - stamps[0]) / 1e9
     positions = np.column_stack(geodetic2enu(*places.T, *places[0]))
     still = _still_part(times, positions[:, :2])
@@ -54,7 +55,7 @@ def fit_gnss(fit: Fit, feed: TopicReader) -> None:
     spans = lags * np.median(np.diff(times))
     measured = [np.sqrt(np.mean((positions[lag:] - positions[:-lag])[:, :2] ** 2)) for lag in lags]
     fitted = np.sqrt(2 * horizontal.value * -np.expm1(-spans / (memory.value or 1e-9)))
-    series = Series("", spans, np.array(measured), fitted)
+    series = FittedCurve("", spans, np.array(measured), fitted)
     fit.panels.append(Panel("horizontal wander", "time apart (s)", "RMS change (m)", [series]))
 
 
@@ -72,3 +73,6 @@ def _still_part(times: Array, positions: Array) -> slice:
     if still.stop - still.start < max(_FEWEST_FIXES, lag):
         raise moves(f"its fixes travel up to {travel.max():.0f} m in {lag * interval:.0f} s")
     return still
+
+
+CALIBRATOR = Calibrator(fit_gnss)

@@ -8,11 +8,12 @@ from pymap3d import geodetic2enu
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.params.kind import Comparer
 from sensor_noise_ros.sensors.gnss.nav_sat_fix import place_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 
 _GNSS_ERRORS = ("multipath.", "jamming.", "spoofing.", "bias.")
 # Correlation times that a recording must last to show the size of a wandering error.
@@ -25,11 +26,11 @@ def read_fix(message: Message) -> tuple[float, ...]:
     return tuple(place) if place else (math.nan,) * 3
 
 
-def compare_fixes(pair: Pair, found: Findings) -> None:
+def compare_fixes(pair: TopicPair, found: Findings) -> None:
     """Add what two receivers' fixes show."""
     a, b = (side.readings for side in pair.sides)
     lacking = [distances.mean(np.isnan(each[:, 0])) for each in (a, b)]
-    found.add("no_fix", Figure.of_sides("Messages without a fix", "%", lacking))
+    found.add("no_fix", Metric.of_sides("Messages without a fix", "%", lacking))
     places = [_local(a, _middle(a)), _local(b, _middle(a if pair.matches else b))]
     with page.plotting(height=3.6) as drawn:
         left, middle, right = drawn.subplots(1, 3)
@@ -71,10 +72,10 @@ def _add_fix_errors(errors: Array, seconds: float, found: Findings) -> None:
     is_set = not found.sensor or found.sensor.values.get("model") == "statistical"
     for name, part in (("horizontal", errors[:, :2]), ("vertical", errors[:, 2])):
         size = math.sqrt(distances.mean(part**2))
-        figure = Figure(f"{name.title()} error", "m", between=size, remark=remark)
+        figure = Metric(f"{name.title()} error", "m", between=size, remark=remark)
         found.add(f"{name}_error", figure, f"noise.{name}_stddev" * is_set, *_GNSS_ERRORS)
     for name, part in zip(("east", "north", "up"), errors.T, strict=True):
-        bias = Figure(f"Mean error {name}", "m", between=distances.mean(part))
+        bias = Metric(f"Mean error {name}", "m", between=distances.mean(part))
         found.add(f"bias_{name}", bias, f"bias.{name}", "noise.", "extrinsics.")
 
 
@@ -82,10 +83,10 @@ def _add_fix_scatter(places: list[Array], jumps: list[Array], found: Findings) -
     remark = "It holds the motion too, so it is the error only of a receiver at rest."
     for name, columns in (("horizontal", slice(2)), ("vertical", slice(2, 3))):
         a, b = (math.sqrt(distances.mean(each[:, columns] ** 2)) for each in places)
-        figure = Figure(f"{name.title()} scatter", "m", a, b, remark=remark)
+        figure = Metric(f"{name.title()} scatter", "m", a, b, remark=remark)
         found.add(f"{name}_scatter", figure, f"noise.{name}_stddev")
     gap = distances.earth_movers(*jumps)
-    found.add("step_emd", Figure("Earth mover's distance of changes of step", "m", between=gap))
+    found.add("step_emd", Metric("Earth mover's distance of changes of step", "m", between=gap))
 
 
 def _middle(fixes: Array) -> tuple[float, ...]:
@@ -95,3 +96,8 @@ def _middle(fixes: Array) -> tuple[float, ...]:
 def _local(fixes: Array, origin: tuple[float | Array, ...]) -> Array:
     with np.errstate(invalid="ignore"):
         return np.column_stack(geodetic2enu(*fixes.T, *origin))
+
+
+COMPARER = Comparer(
+    compare_fixes, read_fix, title="GNSS", headlines=("horizontal_error", "step_emd"), rank=50
+)

@@ -3,4 +3,9 @@
 from sensor_noise_ros.params.kind import SensorKind
 from sensor_noise_ros.sensors.imu.settings import ImuSettings
 
-KIND = SensorKind(ImuSettings, sensor=f"{__name__}.sensor:Imu")
+KIND = SensorKind(
+    ImuSettings,
+    sensor=f"{__name__}.sensor:Imu",
+    calibrate=f"{__name__}.calibrate:CALIBRATOR",
+    compare=f"{__name__}.compare:COMPARER",
+)

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.params.kind import Calibrator
 from sensor_noise_ros.tools.calibration.fit import (
     CalibrationError,
     Fit,
+    FittedCurve,
     Panel,
-    Series,
     moves,
     require,
 )
@@ -53,10 +54,10 @@ _FEWEST_SAMPLES = 100
 _SHORTEST = 3.0
 
 
-def fit_imu(fit: Fit, feed: TopicReader) -> None:
+def fit_imu(fit: Fit, reader: TopicReader) -> None:
     """Fit density, bias instability and random walk for each axis."""
-    readings = np.concatenate([_readings(batch) for batch in feed.batches()], axis=2)
-    stamps, records = feed.times()
+    readings = np.concatenate([_readings(batch) for batch in reader.batches()], axis=2)
+    stamps, records = reader.times()
     times = stamps if stamps.all() else records
     usable = np.isfinite(readings).all(axis=(0, 1)) & (np.diff(times, prepend=-1) != 0)
     if not usable.all():
@@ -137,7 +138,7 @@ def _fit_triad(fit: Fit, triad: _Triad, axes: Array, interval: float, rate: floa
         terms = fit_allan(curve)
         if terms:
             model = allan_model({term: size.value for term, size in terms.items()}, curve.times)
-            series.append(Series(name, curve.times, curve.deviations, model))
+            series.append(FittedCurve(name, curve.times, curve.deviations, model))
         if white := terms.get("noise_density"):
             variance = Estimate(white.value**2, 2 * white.value * white.error).scaled(1 / interval)
             terms["noise_density"] = variance.less(step**2 / 12).scaled(1 / rate).root()
@@ -162,3 +163,6 @@ def _fit_triad(fit: Fit, triad: _Triad, axes: Array, interval: float, rate: floa
         fit.set(f"{triad.name}.resolution", rounded(step, 3), "the grid that the readings lie on")
     y_label = f"Allan deviation ({triad.unit})"
     fit.panels.append(Panel(triad.name, "averaging time (s)", y_label, series, is_logarithmic=True))
+
+
+CALIBRATOR = Calibrator(fit_imu)

@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.geometry import vector_of
+from sensor_noise_ros.params.kind import Comparer
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings
+from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
 from sensor_noise_ros.tools.comparison.matching import period_ns
-from sensor_noise_ros.tools.comparison.streams import Pair
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 from sensor_noise_ros.tools.measures.allan import (
     TERMS,
     AllanCurve,
@@ -35,7 +36,7 @@ def read_imu(message: Message) -> tuple[float, ...]:
     return (*vector_of(message.angular_velocity), *vector_of(message.linear_acceleration))
 
 
-def compare_imus(pair: Pair, found: Findings) -> None:
+def compare_imus(pair: TopicPair, found: Findings) -> None:
     """Add what two IMUs' readings show."""
     with page.plotting(height=5.8) as drawn:
         for name, (top, bottom) in zip(_TRIADS, drawn.subplots(2, 2).T, strict=True):
@@ -55,7 +56,7 @@ def compare_imus(pair: Pair, found: Findings) -> None:
         found.pictures.append(page.figure(drawn, caption))
 
 
-def _allan(pair: Pair, name: str, values: list[Array], found: Findings, axes: Axes) -> None:
+def _allan(pair: TopicPair, name: str, values: list[Array], found: Findings, axes: Axes) -> None:
     _, _, unit, units = _TRIADS[name]
     intervals = [period_ns(side.stamps_ns) * 1e-9 for side in pair.sides]
     curves = dict(zip(SIDES, map(_curve, values, intervals), strict=True))
@@ -81,7 +82,7 @@ def _allan(pair: Pair, name: str, values: list[Array], found: Findings, axes: Ax
     if pair.matches:
         terms = fit_allan(curves["B − A"]) if curves["B − A"] else {}
         for term, term_unit in zip(TERMS, units, strict=True):
-            figure = Figure(f"{name.title()} {term.replace('_', ' ')}", term_unit)
+            figure = Metric(f"{name.title()} {term.replace('_', ' ')}", term_unit)
             if term in terms or configured[term]:
                 figure.between, figure.uncertainty = terms.get(term, (math.nan, math.nan))
                 figure.configured = configured[term]
@@ -89,12 +90,12 @@ def _allan(pair: Pair, name: str, values: list[Array], found: Findings, axes: Ax
                 leaks = (f"{name}.scale_stddev", *_LEAKS) if term != "noise_density" else _LEAKS[1:]
                 found.add(f"{name}_{term}", figure, f"{name}.{term}", *leaks * (term in terms))
         size = math.sqrt(distances.mean(np.square([distances.mean(each) for each in errors.T])))
-        offset = Figure(f"{name.title()} mean error", unit, between=size)
+        offset = Metric(f"{name.title()} mean error", unit, between=size)
         offset.remark = "One draw of the bias, plus what errors of scale make of the signal."
         found.add(f"{name}_bias", offset, f"{name}.bias_stddev", *_LEAKS)
     else:
         a, b = (c.deviations[0] * math.sqrt(c.times[0]) if c else math.nan for c in curves.values())
-        density = Figure(f"{name.title()} noise density", units[0], a, b)
+        density = Metric(f"{name.title()} noise density", units[0], a, b)
         density.configured = configured["noise_density"]
         density.remark = "From one reading to the next. Motion raises it; a filter lowers it."
         found.add(f"{name}_noise_density", density, f"{name}.noise_density")
@@ -102,7 +103,7 @@ def _allan(pair: Pair, name: str, values: list[Array], found: Findings, axes: Ax
         if math.isclose(intervals[0], intervals[1], rel_tol=0.1):
             gap = distances.earth_movers(*(np.diff(each, axis=0) for each in values))
             title = f"Earth mover's distance of the {name}'s steps"
-            found.add(f"{name}_step_emd", Figure(title, unit, between=gap))
+            found.add(f"{name}_step_emd", Metric(title, unit, between=gap))
 
 
 def _curve(samples: Array, interval: float) -> AllanCurve | None:
@@ -116,3 +117,12 @@ def _curve(samples: Array, interval: float) -> AllanCurve | None:
 
 def _configured(found: Findings, parameter: str) -> float:
     return math.sqrt(sum(found.setting(f"{parameter}_{axis}") ** 2 for axis in "xyz") / 3)
+
+
+COMPARER = Comparer(
+    compare_imus,
+    read_imu,
+    title="IMU",
+    headlines=("gyroscope_noise_density", "gyroscope_step_emd"),
+    rank=40,
+)

@@ -8,10 +8,9 @@ from scipy.spatial import cKDTree
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.sensors.common.calibrate_rays import in_own_frame
-from sensor_noise_ros.sensors.common.readings import returns_of
-from sensor_noise_ros.tools.calibration.fit import Fit
-from sensor_noise_ros.tools.calibration.stillness import still_pairs
+from sensor_noise_ros.params.kind import Calibrator
+from sensor_noise_ros.sensors.common.readings import in_own_frame, returns_of
+from sensor_noise_ros.tools.calibration.fit import Fit, still_pairs
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of, share_of
 from sensor_noise_ros.tools.measures.scatter import inliers, robust_stddev, step_of, variance_of
@@ -30,7 +29,7 @@ _MOST_MISSING = 0.5
 _PLOTTED = 5000
 
 
-class Sweep:
+class FirstReturns:
     """The first return of each ray, and the rays around it."""
 
     def __init__(self, message: Message) -> None:
@@ -42,7 +41,7 @@ class Sweep:
         self.ranges, self.directions = np.delete(ranges, later), np.delete(directions, later, 0)
         self.tree = cKDTree(self.directions)
 
-    def changes_to(self, other: "Sweep") -> tuple[Array, Array, Array]:
+    def changes_to(self, other: "FirstReturns") -> tuple[Array, Array, Array]:
         """Return how each ray's range differs in another sweep, or NaN if it has no return there.
 
         Also returns the part of that which the slope of the surface could explain, since the two
@@ -57,7 +56,7 @@ class Sweep:
         return changes, slopes * np.minimum(offsets, reach), near[:, -1]
 
 
-class _Pair(NamedTuple):
+class _Difference(NamedTuple):
     variance: Estimate
     missing: Estimate
     outliers: float
@@ -65,10 +64,12 @@ class _Pair(NamedTuple):
     deviations: Array
 
 
-def fit_lidar(fit: Fit, feed: TopicReader) -> None:
+def fit_lidar(fit: Fit, reader: TopicReader) -> None:
     """Fit the range's noise and step, and the share of returns that are lost."""
     evidence = f"neighbouring rays change together, or messages share under {_FEWEST_RAYS} rays"
-    pairs = still_pairs(fit, map(Sweep, in_own_frame(feed)), _compare, _ENOUGH_PAIRS, evidence)
+    pairs = still_pairs(
+        fit, map(FirstReturns, in_own_frame(reader)), _compare, _ENOUGH_PAIRS, evidence
+    )
     variance = _pooled([pair.variance for pair in pairs])
     step = float(np.median([pair.step for pair in pairs]))
     fit.scatter("noise.range_stddev", variance, "noise.range_step", step, "m")
@@ -82,7 +83,7 @@ def fit_lidar(fit: Fit, feed: TopicReader) -> None:
     fit.histogram("range", "m", np.concatenate([pair.deviations for pair in pairs]), variance)
 
 
-def _compare(first: Sweep, second: Sweep) -> _Pair | None:
+def _compare(first: FirstReturns, second: FirstReturns) -> _Difference | None:
     if min(len(first.ranges), len(second.ranges)) < _FEWEST_RAYS:
         return None
     changes, explained, nearby = first.changes_to(second)
@@ -96,7 +97,7 @@ def _compare(first: Sweep, second: Sweep) -> _Pair | None:
     limit = max(robust_stddev(changes[found]) / 5, np.quantile(explained[found], 0.2))
     deviations = changes[found & (explained <= limit)] / math.sqrt(2)
     near = first.ranges[first.ranges <= np.median(first.ranges)]
-    return _Pair(
+    return _Difference(
         variance_of(deviations),
         share_of(int((~found).sum()), len(found)),
         1 - float(inliers(deviations).mean()),
@@ -111,3 +112,6 @@ def _pooled(estimates: list[Estimate]) -> Estimate:
     mean = mean_of(values)
     within = math.sqrt(np.mean(errors**2) / len(values))
     return Estimate(mean.value, max(mean.error, within) * math.sqrt(1.5))
+
+
+CALIBRATOR = Calibrator(fit_lidar)

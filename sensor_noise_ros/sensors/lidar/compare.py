@@ -6,17 +6,19 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.params.kind import Comparer
 from sensor_noise_ros.sensors.common.compare_clouds import (
     KEPT_POINTS,
     Clouds,
+    is_same_view,
     lidar_points,
     note_world_frame,
     ranges_of,
 )
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair, spread
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
 
 _SWEEPS = 10
 _NEIGHBOURS = 8
@@ -49,7 +51,7 @@ def roughness(points: Array) -> Array:
     return errors[misfit <= np.median(misfit)]
 
 
-def compare_lidars(pair: Pair, found: Findings) -> None:
+def compare_lidars(pair: TopicPair, found: Findings) -> None:
     """Add what two lidars' sweeps show."""
     note_world_frame(pair, found)
     clouds = Clouds(pair, _SWEEPS)
@@ -68,7 +70,7 @@ def compare_lidars(pair: Pair, found: Findings) -> None:
         found.pictures.append(page.figure(drawn, f"From {clouds.seen} sweeps, evenly spread."))
 
     (a, a_error), (b, b_error) = map(distances.scatter, errors)
-    noise = Figure("Range noise", "m", a, b)
+    noise = Metric("Range noise", "m", a, b)
     noise.remark = "From neighbouring rays, so motion and mounting error hardly move it."
     if pair.matches and b > _ROUGHER * a:
         noise.between = math.sqrt(b**2 - a**2)
@@ -77,10 +79,19 @@ def compare_lidars(pair: Pair, found: Findings) -> None:
         noise.remark = "B is not rough enough, beside A, to tell the noise that was added."
     found.add("range_noise", noise, "noise.range_stddev", "noise.range_step", "signal.")
     counts = clouds.counts()
-    found.add("points", Figure.of_sides("Points in a sweep", "", map(distances.mean, counts)))
+    found.add("points", Metric.of_sides("Points in a sweep", "", map(distances.mean, counts)))
     if pair.matches:
         missing = counts[0] - counts[1]
         lost, error = distances.share(np.nansum(missing), counts[0][np.isfinite(missing)].sum())
-        loss = Figure("Points lost", "%", between=lost, uncertainty=error)
+        loss = Metric("Points lost", "%", between=lost, uncertainty=error)
         found.add("points_lost", loss, "points.dropout", *_POINT_LOSSES)
     clouds.add_distances(found)
+
+
+COMPARER = Comparer(
+    compare_lidars,
+    is_same_scene=is_same_view,
+    headlines=("chamfer", "range_noise", "range_emd"),
+    rank=20,
+    other_types=("radar_msgs/msg/RadarScan",),
+)

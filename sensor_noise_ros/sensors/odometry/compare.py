@@ -4,10 +4,11 @@ import numpy as np
 
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.geometry import vector_of
+from sensor_noise_ros.params.kind import Comparer
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 
 
 def read_odometry(message: Message) -> tuple[float, ...]:
@@ -16,7 +17,7 @@ def read_odometry(message: Message) -> tuple[float, ...]:
     return (*vector_of(message.pose.pose.position), twist.linear.x, twist.angular.z)
 
 
-def compare_odometry(pair: Pair, found: Findings) -> None:
+def compare_odometry(pair: TopicPair, found: Findings) -> None:
     """Add what two odometries show."""
     a, b = (side.readings for side in pair.sides)
     with page.plotting(height=3.4) as drawn:
@@ -28,12 +29,17 @@ def compare_odometry(pair: Pair, found: Findings) -> None:
             )
         found.pictures.append(page.figure(drawn, "Each in its own frame."))
     lengths = [float(np.nansum(np.linalg.norm(np.diff(e[:, :3], axis=0), axis=1))) for e in (a, b)]
-    found.add("path_length", Figure.of_sides("Length of the path", "m", lengths))
+    found.add("path_length", Metric.of_sides("Length of the path", "m", lengths))
     gap = distances.earth_movers(a[:, 3], b[:, 3])
-    found.add("speed_emd", Figure("Earth mover's distance of speeds", "m/s", between=gap))
+    found.add("speed_emd", Metric("Earth mover's distance of speeds", "m/s", between=gap))
     if pair.matches:
         errors = b[pair.matches.b] - a[pair.matches.a]
         end = float(np.linalg.norm(errors[-1, :3]))
-        found.add("final_error", Figure("Error of the last position", "m", between=end))
+        found.add("final_error", Metric("Error of the last position", "m", between=end))
         sigma = distances.stddev(errors[:, 3])
-        found.add("speed_noise", Figure("Scatter of the speed's error", "m/s", between=sigma))
+        found.add("speed_noise", Metric("Scatter of the speed's error", "m/s", between=sigma))
+
+
+COMPARER = Comparer(
+    compare_odometry, read_odometry, headlines=("final_error", "speed_emd"), rank=70
+)

@@ -1,10 +1,12 @@
 """Decide which odometries to degrade."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from sensor_noise_ros.tools.discovery.sample import TopicSample
+from sensor_noise_ros.messages.geometry import odometry_sample
+from sensor_noise_ros.params.kind import Detector
+from sensor_noise_ros.tools.discovery.rig import Discovery
+from sensor_noise_ros.tools.discovery.sample import Candidate
 from sensor_noise_ros.tools.discovery.vehicles import is_estimate, is_from_carla, is_truth
-from sensor_noise_ros.tools.rig_text import Block
 
 _IS_TRUTH = (
     "It serves as the ground truth, which `bag` would replace. If your stack reads it as wheel "
@@ -13,24 +15,22 @@ _IS_TRUTH = (
 _IS_ESTIMATE = "By its name it is a filter's result, and no sensor."
 
 
-def describe_odometries(
-    odometries: Sequence[tuple[Block, TopicSample]], as_motion: Collection[str], *, are_alone: bool
-) -> None:
-    """Complete the blocks of the odometries that have messages.
+def _finish(odometries: Sequence[Candidate], discovery: Discovery) -> None:
+    """Leave out the estimates and the ground truth.
 
     Other sensors read the clean topic, so degrading it harms none of them. But a stack is scored
     against the truth, so that is only offered.
-
-    Args:
-        odometries: Their blocks and streams.
-        as_motion: The topics from which other sensors take the true motion.
-        are_alone: Whether the rig has no other sensor.
     """
-    needs_one = are_alone and all(is_truth(s) or is_estimate(s) for _, s in odometries)
-    for block, stream in odometries:
-        if is_from_carla(stream):
+    sensors = [each.sample for each in discovery.sensors()]
+    as_motion = {each.topic for each in map(discovery.motion.odometry_for, sensors) if each}
+    needs_one = not sensors and all(is_truth(s) or is_estimate(s) for _, s in odometries)
+    for block, sample in odometries:
+        if is_from_carla(sample):
             block.set("angular_axes", "world", "as CARLA's bridge sends them")
-        if is_estimate(stream):
+        if is_estimate(sample):
             block.omitted = _IS_ESTIMATE
-        elif stream.topic in as_motion or (is_truth(stream) and not needs_one):
+        elif sample.topic in as_motion or (is_truth(sample) and not needs_one):
             block.omitted = _IS_TRUTH
+
+
+DETECTOR = Detector(check=odometry_sample, finish=_finish)

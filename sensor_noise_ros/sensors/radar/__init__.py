@@ -3,4 +3,10 @@
 from sensor_noise_ros.params.kind import SensorKind
 from sensor_noise_ros.sensors.radar.settings import RadarSettings
 
-KIND = SensorKind(RadarSettings, sensor=f"{__name__}.sensor:Radar")
+KIND = SensorKind(
+    RadarSettings,
+    sensor=f"{__name__}.sensor:Radar",
+    detect=f"{__name__}.detect:DETECTOR",
+    calibrate=f"{__name__}.calibrate:CALIBRATOR",
+    compare=f"{__name__}.compare:COMPARER",
+)

@@ -8,8 +8,8 @@ from scipy.spatial import cKDTree
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.sensors.common.calibrate_rays import in_own_frame
-from sensor_noise_ros.sensors.common.readings import radar_of
+from sensor_noise_ros.params.kind import Calibrator
+from sensor_noise_ros.sensors.common.readings import in_own_frame, radar_of
 from sensor_noise_ros.tools.calibration.fit import Fit, moves, require
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import Estimate, share_of
@@ -33,9 +33,9 @@ _SEED_SCANS = 6
 _STILL_SPEED = 0.5
 
 
-def fit_radar(fit: Fit, feed: TopicReader) -> None:
+def fit_radar(fit: Fit, reader: TopicReader) -> None:
     """Fit the noise of each coordinate, the share of misses and the rate of false detections."""
-    scans = [detections_of(message) for message in islice(in_own_frame(feed), _MOST_SCANS)]
+    scans = [detections_of(message) for message in islice(in_own_frame(reader), _MOST_SCANS)]
     require(sum(map(np.any, scans)), _FEWEST_SCANS, "scans with detections")
     scans = _still_part(fit, scans)
     tracks = tracks_of(scans)
@@ -138,3 +138,6 @@ def _fit_clutter(fit: Fit, scans: list[Array], tracks: Array) -> None:
     # A size of zero would be worked out from the simulated radar instead.
     for name, value in extent.items():
         fit.set(f"clutter.{name}", rounded(max(value, 0.01), 3), "as far as clutter was seen")
+
+
+CALIBRATOR = Calibrator(fit_radar)

@@ -5,16 +5,18 @@ from scipy.spatial import KDTree
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.polar import wrapped
+from sensor_noise_ros.params.kind import Comparer
 from sensor_noise_ros.sensors.common.compare_clouds import (
     Clouds,
+    is_same_view,
     note_world_frame,
     radar_points,
     ranges_of,
 )
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import Figure, Findings
-from sensor_noise_ros.tools.comparison.streams import Pair
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 
 _SCANS = 200
 # A radar's detection can be told again after noise if no other is within this many metres, nor
@@ -22,7 +24,7 @@ _SCANS = 200
 _ISOLATION, _ISOLATION_SHARE = 3.0, 0.08
 
 
-def compare_radars(pair: Pair, found: Findings) -> None:
+def compare_radars(pair: TopicPair, found: Findings) -> None:
     """Add what two radars' scans show."""
     note_world_frame(pair, found)
     clouds = Clouds(pair, _SCANS)
@@ -40,7 +42,7 @@ def compare_radars(pair: Pair, found: Findings) -> None:
         plots.histogram(right, counts, "Detections in a scan", "detections")
         found.pictures.append(page.figure(drawn, f"From {clouds.seen} scans, evenly spread."))
 
-    number = Figure.of_sides("Detections in a scan", "", map(distances.mean, counts))
+    number = Metric.of_sides("Detections in a scan", "", map(distances.mean, counts))
     if pair.matches:
         kept = number.a * (1 - found.setting("points.dropout"))
         number.configured = kept + found.setting("clutter.rate")
@@ -50,12 +52,12 @@ def compare_radars(pair: Pair, found: Findings) -> None:
         quantities = [("range", "m", ""), ("azimuth", "°", "_deg"), ("velocity", "m/s", "")]
         for (name, unit, suffix), errors in zip(quantities, np.concatenate(misses).T, strict=True):
             sigma, error = distances.scatter(errors)
-            noise = Figure(f"{name.title()} noise", unit, between=sigma, uncertainty=error)
+            noise = Metric(f"{name.title()} noise", unit, between=sigma, uncertainty=error)
             noise.remark = "Of the detections that stand apart, and so can be recognised."
             found.add(f"{name}_noise", noise, f"noise.{name}_stddev{suffix}", "resolution.")
     found.add("points", number, "clutter.rate" * bool(pair.matches), "ghosts.", "signal.")
     gap = distances.earth_movers(*velocities)
-    found.add("velocity_emd", Figure("Earth mover's distance of velocities", "m/s", between=gap))
+    found.add("velocity_emd", Metric("Earth mover's distance of velocities", "m/s", between=gap))
     clouds.add_distances(found)
 
 
@@ -67,3 +69,12 @@ def _errors(a: Array, b: Array) -> Array:
     a, b = a[is_found], b[nearest[is_found]]
     turn = wrapped(np.arctan2(b[:, 1], b[:, 0]) - np.arctan2(a[:, 1], a[:, 0]))
     return np.column_stack([ranges_of(b) - ranges_of(a), np.degrees(turn), b[:, 3] - a[:, 3]])
+
+
+COMPARER = Comparer(
+    compare_radars,
+    is_same_scene=is_same_view,
+    headlines=("chamfer", "range_noise", "range_emd"),
+    rank=30,
+    other_types=("sensor_msgs/msg/LaserScan",),
+)

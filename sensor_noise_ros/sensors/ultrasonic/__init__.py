@@ -3,4 +3,10 @@
 from sensor_noise_ros.params.kind import SensorKind
 from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 
-KIND = SensorKind(UltrasonicSettings, sensor=f"{__name__}.sensor:Ultrasonic")
+KIND = SensorKind(
+    UltrasonicSettings,
+    sensor=f"{__name__}.sensor:Ultrasonic",
+    detect=f"{__name__}.detect:DETECTOR",
+    calibrate=f"{__name__}.calibrate:CALIBRATOR",
+    compare=f"{__name__}.compare:COMPARER",
+)

@@ -5,6 +5,7 @@ from scipy.ndimage import median_filter
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.no_echo import echo_of
+from sensor_noise_ros.params.kind import Calibrator
 from sensor_noise_ros.tools.calibration.fit import Fit, moves, require
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import share_of
@@ -14,9 +15,9 @@ _FEWEST_ECHOES = 30
 _WINDOW = 15
 
 
-def fit_ultrasonic(fit: Fit, feed: TopicReader) -> None:
+def fit_ultrasonic(fit: Fit, reader: TopicReader) -> None:
     """Fit the range's noise and step, and the share of echoes that are missed."""
-    readings = np.fromiter(map(echo_of, feed.messages()), float)
+    readings = np.fromiter(map(echo_of, reader.messages()), float)
     heard = np.flatnonzero(np.isfinite(readings))
     require(len(heard), _FEWEST_ECHOES, "echoes from a target")
     step = step_of(readings[heard], 2e-7 * readings[heard].max())
@@ -49,3 +50,6 @@ def _still_part(echoes: Array, step: float) -> slice:
     if still.stop - still.start < _FEWEST_ECHOES:
         raise moves(f"its range never holds for {_FEWEST_ECHOES} echoes")
     return still
+
+
+CALIBRATOR = Calibrator(fit_ultrasonic)

@@ -1,8 +1,10 @@
 """What a calibration finds: a rig's block, and the curves behind it."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.stats import norm
@@ -10,14 +12,17 @@ from scipy.stats import norm
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.measures.estimate import Estimate
-from sensor_noise_ros.tools.rig_text import Block, rounded
+from sensor_noise_ros.tools.rig_text import Block, node_name, rounded
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class CalibrationError(SensorNoiseError):
     """A recording cannot show its sensor's noise."""
 
 
-class Series(NamedTuple):
+class FittedCurve(NamedTuple):
     """Measured points, and what the fitted model gives at each."""
 
     label: str
@@ -32,15 +37,30 @@ class Panel(NamedTuple):
     title: str
     x_label: str
     y_label: str
-    series: list[Series]
+    series: list[FittedCurve]
     is_logarithmic: bool = False
 
 
 @dataclass
 class Fit(Block):
-    """A block of fitted parameters."""
+    """A block of fitted parameters.
+
+    Attributes:
+        panels: The plots that `--plot` draws.
+        given: Parameters that the user has given, since no recording shows them.
+    """
 
     panels: list[Panel] = field(default_factory=list)
+    given: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def ideal(cls, kind: str, topic: str) -> "Fit":
+        """Return the block of a sensor to which no noise has been fitted yet."""
+        fit = cls(node_name(topic))
+        fit.set("sensor", kind)
+        fit.set("input", topic, "change it to the simulator's topic")
+        fit.set("preset", "ideal", "no error but those below")
+        return fit
 
     def measured(self, key: str, estimate: Estimate, unit: str = "", digits: int = 4) -> None:
         """Set a parameter with its standard error. One that is zero is off, so is not written."""
@@ -59,7 +79,7 @@ class Fit(Block):
         if stddev := math.sqrt(variance.value):
             counts, edges = np.histogram(deviations, 25, (-5 * stddev, 5 * stddev))
             fitted = np.diff(norm.cdf(edges / stddev)) * len(deviations)
-            series = Series("", (edges[1:] + edges[:-1]) / 2, counts, fitted)
+            series = FittedCurve("", (edges[1:] + edges[:-1]) / 2, counts, fitted)
             self.panels.append(Panel(title, f"deviation ({unit})", "count", [series]))
 
 
@@ -75,3 +95,41 @@ def require(count: int, fewest: int, things: str) -> None:
     """Refuse a recording that is too short."""
     if count < fewest:
         raise CalibrationError(f"A fit needs at least {fewest} {things}, but there are {count}.")
+
+
+def still_pairs(
+    fit: Fit,
+    items: Iterable[_Item],
+    measure: Callable[[_Item, _Item], _Result | None],
+    enough: int,
+    evidence: str,
+) -> list[_Result]:
+    """Measure consecutive items, and return the longest run, or the first that is long enough.
+
+    Args:
+        fit: Is told which part was used.
+        items: One for each message.
+        measure: Returns None for a pair between which something moved.
+        enough: The number of pairs after which no more are read.
+        evidence: What shows that something moved.
+    """
+    best: list[_Result] = []
+    run: list[_Result] = []
+    last = seen = 0
+    for seen, pair in enumerate(pairwise(items), 2):
+        result = measure(*pair)
+        if result is None:
+            run = []
+            continue
+        run.append(result)
+        if len(run) > len(best) or run is best:
+            best, last = run, seen
+        if len(run) == enough:
+            break
+    if not seen:
+        raise CalibrationError("Noise shows between messages, but there is only one.")
+    # Among many pairs that move, one or two may pass by chance.
+    if len(best) < min(3, seen - 1):
+        raise moves(evidence)
+    fit.remarks.append(f"Fitted to messages {last - len(best)} to {last}, which are still.")
+    return best

@@ -30,7 +30,7 @@ def check(rig: Sequence[Configuration]) -> None:
 )
 def init(recording: Path | None, seconds: float) -> None:
     """Print a rig for the sensors in the live graph, or in a bag."""
-    from sensor_noise_ros.tools.discovery.rig import survey_rig
+    from sensor_noise_ros.tools.discovery.rig import discover_rig
 
     if recording:
         from sensor_noise_ros.tools.discovery.recorded import sample_bag
@@ -42,7 +42,7 @@ def init(recording: Path | None, seconds: float) -> None:
 
         tell(f"Listening for {seconds:g} s.")
         sample = sample_graph(seconds)
-    click.echo(survey_rig(sample, tell).encode())
+    click.echo(discover_rig(sample, tell).encode())
 
 
 @click.command("import")
@@ -73,8 +73,8 @@ def import_file(
 @click.option("--topic", default="", help="The real sensor's topic, if the bag has several.")
 @click.option(
     "--sensor",
-    type=click.Choice(["lidar", "radar", "topic"]),
-    help="What a cloud comes from, if that is misjudged. `topic` fits only timing and loss.",
+    metavar="KIND",
+    help="The kind of sensor, if that is misjudged. `topic` fits only timing and loss.",
 )
 @click.option(
     "--transfer",

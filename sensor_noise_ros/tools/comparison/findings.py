@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools import page
@@ -12,7 +13,7 @@ COLOURS = (page.BLUE, page.ORANGE)
 
 
 @dataclass
-class Figure:
+class Metric:
     """One quantity in SI units. NaN is a value that could not be measured, or that has no meaning.
 
     Attributes:
@@ -35,7 +36,7 @@ class Figure:
     remark: str = ""
 
     @classmethod
-    def of_sides(cls, title: str, unit: str, values: Iterable[float]) -> "Figure":
+    def of_sides(cls, title: str, unit: str, values: Iterable[float]) -> "Metric":
         """Return a figure from its values in A and in B."""
         a, b = values
         return cls(title, unit, a, b)
@@ -43,15 +44,21 @@ class Figure:
 
 @dataclass
 class Findings:
-    """The pictures, figures, curves and caveats of one pair of topics, gathered as they come."""
+    """The pictures, figures, curves and caveats of one pair of topics, gathered as they come.
+
+    Attributes:
+        sensor: Their block of the rig, if there is one.
+        model: What `Comparer.load_model` gave, if the user asked for `--features`.
+    """
 
     sensor: Configuration | None
+    model: Any = None
     pictures: list[page.Html] = field(default_factory=list)
-    figures: dict[str, Figure] = field(default_factory=dict)
+    figures: dict[str, Metric] = field(default_factory=dict)
     curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def add(self, key: str, figure: Figure, parameter: str = "", *confounders: str) -> None:
+    def add(self, key: str, figure: Metric, parameter: str = "", *confounders: str) -> None:
         """Keep a figure, with the parameter that it measures and the errors that bend it."""
         if self.sensor and parameter in self.sensor.scaled:
             figure.parameter = parameter

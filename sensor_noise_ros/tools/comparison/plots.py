@@ -9,7 +9,7 @@ from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison.distances import finite
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES
-from sensor_noise_ros.tools.comparison.streams import spread
+from sensor_noise_ros.tools.comparison.topic_pair import spread
 
 _BINS = 40
 _MOST_MARKS = 4000

@@ -9,16 +9,14 @@ from typing import Any
 
 import sensor_noise_ros
 from sensor_noise_ros.tools import page
-from sensor_noise_ros.tools.comparison.findings import Figure
-from sensor_noise_ros.tools.comparison.streams import Stream
-from sensor_noise_ros.tools.comparison.study import TopicComparison
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
+from sensor_noise_ros.tools.comparison.topic_pair import TopicHistory, TopicPair
 from sensor_noise_ros.tools.rig_text import printable
 
 FORMAT, VERSION = "sensor-noise comparison", 1
 TITLE = "How two recordings differ"
 
 _UNBROKEN = "\xa0"
-_KINDS = {"imu": "IMU", "gnss": "GNSS"}
 _MODES = {
     "paired": "B was made from A, so each message is set against its original.",
     "unpaired": "B is no copy of A, so only their distributions are compared. Those differ with "
@@ -27,22 +25,31 @@ _MODES = {
     "empty": "There is nothing to compare.",
 }
 _TAKES_MILLI = re.compile(r"s|m|(rad|m)/.*")
-# The figures that stand for a pair of topics in the overview, as far as it has them.
-_HEADLINES = (
-    *("psnr", "ssim", "depth_error", "labels_changed", "chamfer", "range_noise", "noise"),
-    *("gyroscope_noise_density", "horizontal_error", "final_error", "frechet", "value_emd"),
-    *("depth_emd", "range_emd", "gyroscope_step_emd", "step_emd", "speed_emd", "latency"),
-)
 
 
 @dataclass
-class Report:
+class TopicComparison:
+    """A pair of topics, and what was found.
+
+    Attributes:
+        mode: `paired`, `unpaired`, `identical`, or `empty` if a side has no sound message.
+        measured: The keys of the metrics that the kind added, as against those of timing.
+    """
+
+    pair: TopicPair
+    mode: str
+    found: Findings
+    measured: Sequence[str]
+
+
+@dataclass
+class ComparisonReport:
     """A whole comparison: the names of its sources, each pair of topics, and what else to know."""
 
     a: str
     b: str
     network: str | None
-    studies: Sequence[TopicComparison]
+    comparisons: Sequence[TopicComparison]
     left_out: Sequence[str]
     notes: Sequence[str]
 
@@ -55,7 +62,7 @@ class Report:
             "a": self.a,
             "b": self.b,
             "feature_network": self.network,
-            "pairs": list(map(_described, self.studies)),
+            "pairs": list(map(_described, self.comparisons)),
             "left_out": list(self.left_out),
             "notes": list(self.notes),
         }
@@ -65,16 +72,16 @@ class Report:
         """Return the page."""
         rows = [
             (
-                page.join([page.link(_kind(each), f"pair-{at}"), page.small(each.route.a)]),
+                page.join([page.link(_kind(each), f"pair-{at}"), page.small(each.pair.a.topic)]),
                 each.mode,
                 f"{len(each.pair.a):,}",
                 f"{len(each.pair.b):,}",
                 _headline(each),
             )
-            for at, each in enumerate(self.studies)
+            for at, each in enumerate(self.comparisons)
         ]
         overview = page.table(("Sensor", "Compared", "In A", "In B", "B against A"), rows, (2, 3))
-        sections = [_section(each, f"pair-{at}") for at, each in enumerate(self.studies)]
+        sections = [_section(each, f"pair-{at}") for at, each in enumerate(self.comparisons)]
         if self.left_out:
             sections.append(page.section("Left out", *map(page.paragraph, self.left_out)))
         sources = page.strong("A"), f" is {self.a}, in blue. ", page.strong("B"), f" is {self.b}"
@@ -91,45 +98,50 @@ class Report:
         )
 
 
-def summary(report: Report) -> str:
+def summary(report: ComparisonReport) -> str:
     """Return a line on each pair of topics and on each topic left out, fit for a terminal."""
-    lines = [f"{_title(each)} ({each.mode}) {_headline(each)}".strip() for each in report.studies]
+    lines = [
+        f"{_title(each)} ({each.mode}) {_headline(each)}".strip() for each in report.comparisons
+    ]
     lines = [line.replace(_UNBROKEN, " ") for line in lines]
     return "\n".join(map(printable, lines + [f"Left out: {line}" for line in report.left_out]))
 
 
-def _headline(study: TopicComparison) -> str:
+def _headline(comparison: TopicComparison) -> str:
     """Return the two figures that say most about a pair of topics."""
-    figures = [study.found.figures[key] for key in _HEADLINES if key in study.found.figures]
+    keys = (*(comparison.pair.comparer.headlines or comparison.measured), "latency")
+    figures = [comparison.found.figures[key] for key in keys if key in comparison.found.figures]
     told = [figure for figure in figures if math.isfinite(figure.between)][:2]
     lines = [f"{each.title} {_written(each, each.between)}" for each in told]
-    both = [each for each in figures if math.isfinite(each.a + each.b) and not study.pair.matches]
+    both = [
+        each for each in figures if math.isfinite(each.a + each.b) and not comparison.pair.matches
+    ]
     lines[:0] = [f"{e.title} {_written(e, e.b)} against {_written(e, e.a)}" for e in both[:1]]
     return " · ".join(lines[:2])
 
 
-def _kind(study: TopicComparison) -> str:
-    return _KINDS.get(study.route.kind, study.route.kind.title())
+def _kind(comparison: TopicComparison) -> str:
+    return comparison.pair.comparer.title or comparison.pair.kind.title()
 
 
-def _title(study: TopicComparison) -> str:
-    return f"{_kind(study)} {study.route.a}"
+def _title(comparison: TopicComparison) -> str:
+    return f"{_kind(comparison)} {comparison.pair.a.topic}"
 
 
-def _section(study: TopicComparison, anchor: str) -> page.Html:
-    def source(side: Stream) -> str:
+def _section(comparison: TopicComparison, anchor: str) -> page.Html:
+    def source(side: TopicHistory) -> str:
         return f" {side.topic}" + (f", frame {side.frame}. " if side.frame else ". ")
 
-    a, b = study.pair.sides
+    a, b = comparison.pair.sides
     about = page.strong("A"), source(a), page.strong("B"), source(b)
-    found = study.found
-    parts = [page.paragraph(*about, page.small(_MODES[study.mode])), *found.pictures]
+    found = comparison.found
+    parts = [page.paragraph(*about, page.small(_MODES[comparison.mode])), *found.pictures]
     if found.figures:
         parts.append(_table(list(found.figures.values())))
-    return page.section(_title(study), *parts, *map(page.note, found.notes), anchor=anchor)
+    return page.section(_title(comparison), *parts, *map(page.note, found.notes), anchor=anchor)
 
 
-def _table(figures: Sequence[Figure]) -> page.Html:
+def _table(figures: Sequence[Metric]) -> page.Html:
     between = [_written(each, each.between, each.uncertainty) for each in figures]
     columns: dict[str, Sequence[str]] = {
         "A": [_written(each, each.a) for each in figures],
@@ -145,7 +157,7 @@ def _table(figures: Sequence[Figure]) -> page.Html:
     return page.table(["Figure", *filled], rows, numeric)
 
 
-def _written(figure: Figure, value: float, uncertainty: float = math.nan) -> str:
+def _written(figure: Metric, value: float, uncertainty: float = math.nan) -> str:
     """Write a value to three digits, or to those that it is sure of, in a unit for its row."""
     if not math.isfinite(value):
         return ""
@@ -169,25 +181,25 @@ def _places(value: float, digits: int) -> int:
     return max(digits - 1 - math.floor(math.log10(abs(value) or 1)), 0)
 
 
-def _described(study: TopicComparison) -> dict[str, Any]:
-    def source(side: Stream) -> dict[str, Any]:
+def _described(comparison: TopicComparison) -> dict[str, Any]:
+    def source(side: TopicHistory) -> dict[str, Any]:
         kind = side.recording.topics[side.topic].type
         return {"topic": side.topic, "type": kind, "frame": side.frame, "messages": len(side)}
 
     # Shares are stored as fractions, and only the page writes them as percentages.
     figures = {
         key: asdict(figure) | {"unit": figure.unit.replace("%", "fraction")}
-        for key, figure in study.found.figures.items()
+        for key, figure in comparison.found.figures.items()
     }
     return {
-        "sensor": study.route.kind,
-        "mode": study.mode,
-        "a": source(study.pair.a),
-        "b": source(study.pair.b),
-        "matched": len(study.pair.matches) if study.pair.matches else None,
+        "sensor": comparison.pair.kind,
+        "mode": comparison.mode,
+        "a": source(comparison.pair.a),
+        "b": source(comparison.pair.b),
+        "matched": len(comparison.pair.matches) if comparison.pair.matches else None,
         "figures": figures,
-        "curves": study.found.curves,
-        "notes": study.found.notes,
+        "curves": comparison.found.curves,
+        "notes": comparison.found.notes,
     }
 
 

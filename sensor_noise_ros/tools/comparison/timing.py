@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
-from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Figure, Findings
+from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
 from sensor_noise_ros.tools.comparison.matching import Matches, period_ns
-from sensor_noise_ros.tools.comparison.streams import Pair
+from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 from sensor_noise_ros.tools.measures.estimate import mean_of
 from sensor_noise_ros.tools.measures.scatter import runs_of
 from sensor_noise_ros.tools.measures.timing import cadence_of, delays_of
@@ -20,7 +20,7 @@ _LONGEST_DELAY = 60.0
 _LONGEST_RUN = 8
 
 
-def compare_timing(pair: Pair, found: Findings) -> None:
+def compare_timing(pair: TopicPair, found: Findings) -> None:
     """Add the rate, latency, stamp errors and losses."""
     with page.plotting(height=2.5) as drawn:
         panels = drawn.subplots(1, 3)
@@ -35,7 +35,7 @@ def compare_timing(pair: Pair, found: Findings) -> None:
         found.pictures.append(page.figure(drawn, caption))
 
 
-def _apart(pair: Pair, found: Findings, ages: Axes, beat: Axes, runs: Axes) -> None:
+def _apart(pair: TopicPair, found: Findings, ages: Axes, beat: Axes, runs: Axes) -> None:
     cadences = [cadence_of(side.stamps_ns) for side in pair.sides]
 
     def of_cadences(name: str) -> list[float]:
@@ -51,9 +51,9 @@ def _apart(pair: Pair, found: Findings, ages: Axes, beat: Axes, runs: Axes) -> N
         ("stamp_jitter", "Stamp jitter", "s", of_cadences("jitter"), "timing.stamp_jitter"),
         ("loss", "Messages lost", "%", of_cadences("loss"), "dropout.probability"),
     ):
-        found.add(key, Figure(title, unit, a, b), parameter)
+        found.add(key, Metric(title, unit, a, b), parameter)
     gap = distances.earth_movers(*seconds)
-    found.add("latency_emd", Figure("Earth mover's distance of latencies", "s", between=gap))
+    found.add("latency_emd", Metric("Earth mover's distance of latencies", "s", between=gap))
     plots.histogram(ages, [1e3 * each for each in seconds], "From stamp to record", "ms")
     plots.histogram(beat, [1e3 * each for each in steps], "From stamp to stamp", "ms")
     is_told = any(each and each.loss for each in cadences)
@@ -61,7 +61,7 @@ def _apart(pair: Pair, found: Findings, ages: Axes, beat: Axes, runs: Axes) -> N
     _draw_runs(runs, gaps, "None seen" if is_told else "No steady beat to tell by")
 
 
-def _latency(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
+def _latency(pair: TopicPair, matches: Matches, found: Findings, axes: Axes) -> None:
     delays = (pair.b.records_ns[matches.b] - pair.a.records_ns[matches.a]) * 1e-9
     if len(delays) and not 0 <= np.median(delays) < _LONGEST_DELAY:
         found.notes.append(
@@ -71,17 +71,17 @@ def _latency(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
     plots.histogram(axes, [1e3 * delays], "Added latency", "ms")
     if len(delays) > 1:
         mean, error = mean_of(delays)
-        latency = Figure("Added latency", "s", between=mean, uncertainty=error)
+        latency = Metric("Added latency", "s", between=mean, uncertainty=error)
         latency.configured = found.setting("timing.latency") or found.setting(
             "timing.latency_jitter"
         )
         found.add("latency", latency, "timing.latency")
         jitter, error = mean_of((delays - mean) ** 2).root()
-        scatter = Figure("Latency jitter", "s", between=jitter, uncertainty=error)
+        scatter = Metric("Latency jitter", "s", between=jitter, uncertainty=error)
         found.add("latency_jitter", scatter, "timing.latency_jitter")
 
 
-def _stamps(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
+def _stamps(pair: TopicPair, matches: Matches, found: Findings, axes: Axes) -> None:
     stamps_ns = pair.a.stamps_ns[matches.a]
     errors = (pair.b.stamps_ns[matches.b] - stamps_ns) * 1e-9
     if not pair.b.is_stamped:
@@ -98,7 +98,7 @@ def _stamps(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
         ("clock_offset", "Clock offset", "s", offset, offset_error),
         ("clock_drift_ppm", "Clock drift", "ppm", 1e6 * drift, 1e6 * drift_error),
     ):
-        figure = Figure(title, unit, between=float(value), uncertainty=float(error))
+        figure = Metric(title, unit, between=float(value), uncertainty=float(error))
         found.add(key, figure, f"timing.{key}")
     if jitter > period_ns(stamps_ns) * 1e-9 / 6:
         found.notes.append(
@@ -107,7 +107,7 @@ def _stamps(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
         )
 
 
-def _losses(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
+def _losses(pair: TopicPair, matches: Matches, found: Findings, axes: Axes) -> None:
     is_lost = np.ones(len(pair.a), bool)
     is_lost[matches.a] = False
     if pair.a.cut or pair.b.cut:
@@ -117,14 +117,14 @@ def _losses(pair: Pair, matches: Matches, found: Findings, axes: Axes) -> None:
     lost, error = distances.share(int(is_lost.sum()), len(is_lost))
     # Losses that come in runs are fewer independent events.
     error *= math.sqrt(np.sum(runs**2) / runs.sum()) if len(runs) else 1
-    loss = Figure("Messages lost", "%", between=lost, uncertainty=error)
+    loss = Metric("Messages lost", "%", between=lost, uncertainty=error)
     found.add("loss", loss, "dropout.probability")
     if len(runs) > 1:
-        burst = Figure("Length of a run of losses", "", math.nan, math.nan, *mean_of(runs))
+        burst = Metric("Length of a run of losses", "", math.nan, math.nan, *mean_of(runs))
         is_bursty = found.setting("dropout.burst_length") > 1
         found.add("burst_length", burst, "dropout.burst_length" if is_bursty else "")
     if extra := len(pair.b) - len(matches):
-        found.add("extra", Figure("Messages repeated or without original", "", between=extra))
+        found.add("extra", Metric("Messages repeated or without original", "", between=extra))
 
 
 def _draw_runs(axes: Axes, sides: list[Array], otherwise: str) -> None:

@@ -1,30 +1,21 @@
 """Decide which topic of A is compared with which of B."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kinds import KINDS
+from sensor_noise_ros.tools.comparison.topic_pair import TopicHistory, TopicPair
 from sensor_noise_ros.tools.discovery.recorded import recorded_kind
-from sensor_noise_ros.tools.discovery.sample import KIND_OF_TYPE
+from sensor_noise_ros.tools.discovery.sample import kinds_taking, types_sent_by
 
 _PREFIX = "/degraded"
 
 
-class Route(NamedTuple):
-    """Two topics to compare, the kind of sensor on them, and its block of the rig."""
-
-    a: str
-    b: str
-    kind: str
-    sensor: Configuration | None
-
-
-def find_routes(
+def find_pairs(
     a: Recording, b: Recording, rig: Sequence[Configuration], chosen: Sequence[tuple[str, str]]
-) -> tuple[list[Route], list[str]]:
+) -> tuple[list[TopicPair], list[str]]:
     """Return the pairs of topics, and a line on each sensor's topic that is in none."""
     sensors = {each.inputs["data"]: each for each in rig}
     is_one = a.path.samefile(b.path)
@@ -36,45 +27,51 @@ def find_routes(
         if partners and not any(topic == x or partners[0] == y for x, y in chosen):
             names.append((topic, partners[0]))
 
-    routes, left_out = [], []
+    pairs, left_out = [], []
     outputs_of = {each.outputs["data"]: each for each in rig}
     for x, y in names:
         sensor = outputs_of.get(y) or sensors.get(x) or outputs_of.get(x)
-        kinds = recorded_kind(a, x), recorded_kind(b, y)
-        if problem := _problem(a, b, x, y, kinds):
-            if (x, y) in chosen:
-                raise SensorNoiseError(f"Cannot compare {x} with {y}: {problem}.")
-            left_out.append(f"{x}: {problem}.")
+        kind = _kind_of_pair((a, x), (b, y), sensor)
+        if kind and a.topics[x].count:
+            pairs.append(
+                TopicPair(TopicHistory(a, x, kind), TopicHistory(b, y, kind), kind, sensor)
+            )
             continue
-        # A rig knows better what a cloud is, but an ultrasonic's input may be a cloud too.
-        is_told = sensor and {sensor.kind, *kinds} <= {"lidar", "radar"}
-        kind = sensor.kind if sensor and is_told else "radar" if "radar" in kinds else kinds[1]
-        routes.append(Route(x, y, kind if _is_alike(kinds) else "topic", sensor))
+        problem = f"A has {a.topics[x].type} there, and B has {b.topics[y].type}"
+        if not a.topics[x].count:
+            problem = "it has no messages in A"
+        if (x, y) in chosen:
+            raise SensorNoiseError(f"Cannot compare {x} with {y}: {problem}.")
+        left_out.append(f"{x}: {problem}.")
 
     used = {name for pair in names for name in pair}
     for side, recording in (("A", a), ("B", b))[: 1 if is_one else 2]:
         alone = sorted(_sensor_topics(recording) - used)
         left_out += [f"{name} of {side} has no partner." for name in alone]
     left_out += [f"The rig's input {name} is not in A." for name in sensors if name not in a.topics]
-    if not routes:
+    if not pairs:
         how = f"its {_PREFIX} copy" if is_one else "one of the same name"
         advice = f"No sensor's topic pairs with {how}. Name a pair with --pair A_TOPIC=B_TOPIC."
         raise SensorNoiseError("\n".join([advice, *left_out]))
-    order = list(KINDS)
-    return sorted(routes, key=lambda route: order.index(route.kind)), left_out
+    return sorted(pairs, key=lambda pair: (pair.comparer.rank, pair.kind)), left_out
 
 
 def _sensor_topics(recording: Recording) -> set[str]:
-    return {name for name, topic in recording.topics.items() if topic.type in KIND_OF_TYPE}
+    return {name for name, topic in recording.topics.items() if kinds_taking(topic.type)}
 
 
-def _is_alike(kinds: tuple[str, str]) -> bool:
-    return kinds[0] == kinds[1] or set(kinds) == {"lidar", "radar"}
-
-
-def _problem(a: Recording, b: Recording, x: str, y: str, kinds: tuple[str, str]) -> str:
-    if not a.topics[x].count:
-        return "it has no messages in A"
-    if not _is_alike(kinds) and kinds != ("lidar", "ultrasonic"):
-        return f"A has {a.topics[x].type} there, and B has {b.topics[y].type}"
-    return ""
+def _kind_of_pair(
+    a: tuple[Recording, str], b: tuple[Recording, str], sensor: Configuration | None
+) -> str:
+    """Return the kind that compares two topics, or "" if they have nothing in common."""
+    kinds = recorded_kind(*a), recorded_kind(*b)
+    types = [recording.topics[name].type for recording, name in (a, b)]
+    if "topic" in kinds:
+        return "topic" if kinds[0] == kinds[1] else ""
+    # A rig knows best. Otherwise the later kind wins, as it does among claims.
+    choices = sorted(kinds, key=list(KINDS).index, reverse=True)
+    for kind in [sensor.kind, *choices] if sensor else choices:
+        if set(types) <= {*types_sent_by(kind), *KINDS[kind].load("compare").other_types}:
+            return kind
+    # B may be derived from A, as a range is from a cloud. They then share only their timing.
+    return "topic" if kinds[1] in kinds_taking(types[0]) else ""

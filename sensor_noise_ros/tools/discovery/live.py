@@ -22,7 +22,7 @@ from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
 from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.tools.discovery.sample import (
     CLOCK_TOPIC,
-    Sample,
+    SourceSample,
     TopicSample,
     holds_mounts,
     wanted,
@@ -33,7 +33,7 @@ _LOOK_INTERVAL = 0.1
 _PATIENCE = 4
 
 
-def sample_graph(seconds: float) -> Sample:
+def sample_graph(seconds: float) -> SourceSample:
     """Listen for a time, and return the last messages of each topic that may matter."""
     os.environ.update(transport.environment())
     with ros_context():
@@ -45,7 +45,7 @@ def sample_graph(seconds: float) -> Sample:
         while time.monotonic() - start < seconds * (_PATIENCE if listener.awaits_mounts() else 1):
             executor.spin_once(timeout_sec=_LOOK_INTERVAL)
         has_clock = node.count_publishers(CLOCK_TOPIC) > 0
-        return Sample("the live graph", listener.streams(), has_clock, listener.unread())
+        return SourceSample("the live graph", listener.samples(), has_clock, listener.unread())
 
 
 class _Listener:
@@ -75,7 +75,7 @@ class _Listener:
         for name in publishers & self._publishers("/diagnostics"):
             self._ask(name)
 
-    def streams(self) -> list[TopicSample]:
+    def samples(self) -> list[TopicSample]:
         ours = self._ours()
         return [
             TopicSample(
@@ -130,7 +130,7 @@ class _Listener:
                 self._mounts_heard[topic] = Counter()
 
     def _listen_for_latched(self, topic: str, type_name: str, count: int) -> None:
-        """Beside a volatile publisher, a follower is volatile too and misses what is latched."""
+        """Beside a volatile publisher, the other subscription is volatile and misses these."""
         latched = self._latched[topic] = deque(maxlen=count)
 
         def keep(message: Message) -> None:

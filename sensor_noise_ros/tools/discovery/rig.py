@@ -7,68 +7,70 @@ from collections.abc import Callable, Sequence
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.params import names
-from sensor_noise_ros.sensors.camera.detect import describe_cameras
-from sensor_noise_ros.sensors.lidar.detect import describe_lidar
-from sensor_noise_ros.sensors.odometry.detect import describe_odometries
-from sensor_noise_ros.tools.discovery.kinds import keep_sound, kind_of
+from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.tools.discovery.motion import OdometrySources
 from sensor_noise_ros.tools.discovery.sample import (
-    AUXILIARY_TYPES,
     CLOCK_TOPIC,
-    KIND_OF_TYPE,
-    SENSOR_TYPES,
-    Sample,
+    ODOMETRY_TYPE,
+    Candidate,
+    SourceSample,
     TopicSample,
     is_degraded,
+    is_sensor_type,
 )
 from sensor_noise_ros.tools.discovery.uncovered import (
     is_custom,
+    is_map,
     looks_like_sensor,
     offer_as_topic,
-    omit_derived,
 )
 from sensor_noise_ros.tools.discovery.vehicles import is_truth
 from sensor_noise_ros.tools.rig_text import EVERY_SENSOR, Block, node_name, printable, render
 
 # The parts of a topic's name that say how it is carried, not which sensor it is.
 _FILLERS = {"image", "image_raw", "compressed", "compressedDepth", "data", "points", "point_cloud"}
-_INFRARED = 1
 
 
-def survey_rig(sample: Sample, log: Callable[[str], None]) -> str:
-    """Return the text of a rig for a sample's sensors, and log those that it leaves out."""
-    sample.streams.sort(key=lambda stream: stream.topic)
-    for stream in sample.streams:
-        keep_sound(stream)
-        if not names.is_valid_name(stream.topic):
-            stream.messages, stream.problem = [], "Its name is no ROS 2 topic name."
-    streams = [stream for stream in sample.streams if stream.type in SENSOR_TYPES]
-    odometries = [stream for stream in sample.streams if stream.type == AUXILIARY_TYPES["odometry"]]
-    unread = sorted((s for s in sample.unread if not is_degraded(s.topic)), key=lambda s: s.topic)
-    others = [stream for stream in unread if looks_like_sensor(stream.topic, stream.type)]
-    named = iter(_names([*streams, *odometries, *others]))
-    sensors = [(_block(next(named), stream), stream) for stream in streams]
-    wheels = [(_block(next(named), stream), stream) for stream in odometries]
-    offers = [(Block(next(named)), stream) for stream in others]
-    for block, stream in offers:
-        offer_as_topic(block, stream)
+class Discovery:
+    """All that `init` has found, for a kind that needs to look beyond its own topics.
 
-    omit_derived(sensors)
-    motion = OdometrySources(sample, [stream for _, stream in _kept(sensors)])
-    cameras = [(b, s) for b, s in _kept(sensors) if b.values["sensor"] == "camera"]
-    describe_cameras(cameras, sample.of_role("camera_info"), motion.frames)
-    kept = _kept(sensors)
-    _share_devices(kept, motion)
-    shared = _shared(sample, motion, [stream for _, stream in kept])
-    for block, stream in kept:
-        _connect_motion(block, stream, motion, shared)
-    as_motion = {each.topic for _, stream in kept if (each := motion.odometry_for(stream))}
-    describe_odometries(_kept(wheels), as_motion, are_alone=not kept)
+    Attributes:
+        source: The sampled topics, with the further inputs of every kind.
+        motion: The frames, and the odometry of each sensor.
+    """
 
-    sensors += wheels + offers
-    left_out = [printable(f"{s.topic} is left out: {b.omitted}") for b, s in sensors if b.omitted]
-    if not _kept(sensors):
-        lack = f"No sensor was found in {sample.source}."
+    def __init__(self, source: SourceSample, candidates: Sequence[Candidate]) -> None:
+        self.source, self._candidates = source, candidates
+        self.motion = OdometrySources(source, [each.sample for each in self.sensors()])
+
+    def of_kind(self, kind: str) -> list[Candidate]:
+        """Return the topics of a kind that are not left out."""
+        return [each for each in _kept(self._candidates) if each.block.values["sensor"] == kind]
+
+    def sensors(self) -> list[Candidate]:
+        """Return the topics that are not left out, except the odometries."""
+        return [each for each in _kept(self._candidates) if each.sample.type != ODOMETRY_TYPE]
+
+
+def discover_rig(source: SourceSample, log: Callable[[str], None]) -> str:
+    """Return the text of a rig for a source's sensors, and log those that it leaves out."""
+    source.topics.sort(key=lambda sample: sample.topic)
+    for sample in source.topics:
+        sample.drop_malformed()
+        if not names.is_valid_name(sample.topic):
+            sample.messages, sample.problem = [], "Its name is no ROS 2 topic name."
+    unread = sorted((s for s in source.unread if not is_degraded(s.topic)), key=lambda s: s.topic)
+    others = [sample for sample in unread if looks_like_sensor(sample.topic, sample.type)]
+    candidates = _candidates(source, others)
+    shared = _describe(Discovery(source, candidates))
+
+    left_out = [
+        printable(f"{sample.topic} is left out: {block.omitted}")
+        for block, sample in candidates
+        if block.omitted
+    ]
+    if not _kept(candidates):
+        lack = f"No sensor was found in {source.name}."
         raise SensorNoiseError("\n".join([lack, *(left_out or [_advice()])]))
     ending = Block("")
     if unknown := [s.topic for s in unread if s not in others and is_custom(s.type)]:
@@ -76,73 +78,81 @@ def survey_rig(sample: Sample, log: Callable[[str], None]) -> str:
     for line in left_out:
         log(line)
     heading = [
-        f"The sensors in {sample.source}. Each is published again as /degraded and its topic.",
+        f"The sensors in {source.name}. Each is published again as /degraded and its topic.",
         "`sensor-noise check` on this file lists every parameter that a block can take.",
     ]
-    return render([shared, *(block for block, _ in sensors), ending], heading)
+    return render([shared, *(block for block, _ in candidates), ending], heading)
 
 
-def _kept(sensors: Sequence[tuple[Block, TopicSample]]) -> list[tuple[Block, TopicSample]]:
-    return [(block, stream) for block, stream in sensors if not block.omitted]
+def _candidates(source: SourceSample, others: Sequence[TopicSample]) -> list[Candidate]:
+    """Start a block for each sensor, then each odometry, then each topic that no kind takes."""
+    sensors = [sample for sample in source.topics if is_sensor_type(sample.type)]
+    odometries = [sample for sample in source.topics if sample.type == ODOMETRY_TYPE]
+    named = iter(_names([*sensors, *odometries, *others]))
+    candidates = [Candidate(_block(next(named), each), each) for each in (*sensors, *odometries)]
+    for block, sample in _kept(candidates[: len(sensors)]):
+        if is_map(sample.topic):
+            block.omitted = "By its name it is a map or another result, and no sensor."
+    return candidates + [Candidate(offer_as_topic(next(named), each), each) for each in others]
 
 
-def _share_devices(sensors: Sequence[tuple[Block, TopicSample]], motion: OdometrySources) -> None:
-    """Join a cloud or scan to the camera or lidar that has its frame and its stamps."""
-    cameras, lidars = (
-        [each for each in sensors if each[0].values["sensor"] == kind]
-        for kind in ("camera", "lidar")
-    )
-    for number, (block, stream) in enumerate(lidars):
-        for twin, other in cameras + lidars[:number]:
-            # Two robots may use the same names for their frames.
-            is_near = motion.odometry_for(stream) is motion.odometry_for(other)
-            is_alike = stream.frame == other.frame != "" and stream.keeps_time_with(other)
-            if is_near and is_alike:
-                device = twin.values.get("device", twin.name)
-                for each in (twin, block):
-                    each.set("device", device, "one viewpoint and the same stamps")
-                break
+def _describe(discovery: Discovery) -> Block:
+    """Complete each sensor's block, and return the block that they share."""
+    for name, kind in KINDS.items():
+        if (own := discovery.of_kind(name)) and (describe := kind.load("detect").describe):
+            describe(own, discovery)
+    sensors = discovery.sensors()
+    shared = _shared(discovery.source, discovery.motion, [each.sample for each in sensors])
+    for block, sample in sensors:
+        _connect_motion(block, sample, discovery.motion, shared)
+    for name, kind in KINDS.items():
+        if (own := discovery.of_kind(name)) and (finish := kind.load("detect").finish):
+            finish(own, discovery)
+    return shared
+
+
+def _kept(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return [each for each in candidates if not each.block.omitted]
 
 
 def _advice() -> str:
-    types = ", ".join(sorted(name.rpartition("/")[2] for name in KIND_OF_TYPE))
+    taken = {name for kind in KINDS.values() for name in kind.settings.message_types}
+    types = ", ".join(sorted(name.rpartition("/")[2] for name in taken))
     return (
         f"No topic outside /degraded has one of the types {types}. For a live graph, start the "
         "simulator with the same ROS_DOMAIN_ID, or listen for more --seconds."
     )
 
 
-def _names(streams: Sequence[TopicSample]) -> list[str]:
+def _names(samples: Sequence[TopicSample]) -> list[str]:
     """Name each sensor after its topic alone: the name keys its random draws."""
     taken: list[str] = []
-    for stream in streams:
-        parts = stream.topic.removeprefix("/carla/").split("/")
+    for sample in samples:
+        parts = sample.topic.removeprefix("/carla/").split("/")
         telling = "/".join(part for part in parts if part not in _FILLERS).strip("/")
-        short = node_name(telling or stream.topic)
-        taken.append(node_name(stream.topic, taken) if short in taken else short)
+        short = node_name(telling or sample.topic)
+        taken.append(node_name(sample.topic, taken) if short in taken else short)
     return taken
 
 
-def _block(name: str, stream: TopicSample) -> Block:
-    block = Block(name, omitted="" if stream.messages else stream.problem)
-    block.set("sensor", *kind_of(stream))
-    about = stream.type.rpartition("/")[2]
-    if interval_ns := stream.interval_ns:
+def _block(name: str, sample: TopicSample) -> Block:
+    block = Block(name, omitted="" if sample.messages else sample.problem)
+    block.set("sensor", *sample.kind())
+    about = sample.type.rpartition("/")[2]
+    if interval_ns := sample.interval_ns:
         about += f" at {1e9 / interval_ns:.4g} Hz"
-    block.set("input", stream.topic, about)
-    if any(getattr(message, "radiation_type", None) == _INFRARED for message in stream.messages):
-        block.remarks.append("It says that it is infrared, but gets the errors of an ultrasonic.")
+    block.set("input", sample.topic, about)
     return block
 
 
-def _shared(sample: Sample, motion: OdometrySources, streams: Sequence[TopicSample]) -> Block:
+def _shared(source: SourceSample, motion: OdometrySources, samples: Sequence[TopicSample]) -> Block:
     shared = Block(EVERY_SENSOR)
-    if sample.has_clock:
+    if source.has_clock:
         shared.set("use_sim_time", True, f"there is a {CLOCK_TOPIC}")
     shared.set("preset", "typical", "or ideal, or field")
     shared.set("seed", 0, "the same seed gives the same errors")
-    choices = [each for stream in streams if (each := motion.odometry_for(stream))]
-    if not streams:
+    choices = [each for sample in samples if (each := motion.odometry_for(sample))]
+    if not samples:
         return shared
     if not choices:
         shared.remarks.append(
@@ -159,23 +169,20 @@ def _shared(sample: Sample, motion: OdometrySources, streams: Sequence[TopicSamp
 
 
 def _connect_motion(
-    block: Block, stream: TopicSample, motion: OdometrySources, shared: Block
+    block: Block, sample: TopicSample, motion: OdometrySources, shared: Block
 ) -> None:
-    odometry = motion.odometry_for(stream)
+    odometry = motion.odometry_for(sample)
     topic = odometry.topic if odometry else ""
     if topic != shared.values.get("motion.odometry", ""):
         block.set(
             "motion.odometry", topic, "its own vehicle's" if topic else "its vehicle has none"
         )
-    missing = motion.missing_mount(stream, odometry) if odometry else ""
-    if odometry and missing and (found := motion.mount_elsewhere(stream, odometry)):
+    missing = motion.missing_mount(sample, odometry) if odometry else ""
+    if odometry and missing and (found := motion.mount_elsewhere(sample, odometry)):
         _set_mount(block, *found)
         missing = ""
     if missing:
         block.remarks.append(f"{missing}: effects of motion need that, or 'mount.'.")
-    if block.values["sensor"] == "lidar":
-        obstacle = motion.obstacle(stream, odometry) if odometry else "There is no odometry"
-        describe_lidar(block, stream, "Its mount is unknown" if missing else obstacle)
 
 
 def _set_mount(block: Block, topic: str, pose: Floats) -> None:

@@ -1,7 +1,6 @@
 """The topics that look like a sensor's, but that no sensor's model suits."""
 
 import re
-from collections.abc import Sequence
 
 from sensor_noise_ros.tools.discovery.sample import TopicSample, words_of
 from sensor_noise_ros.tools.rig_text import Block
@@ -26,7 +25,6 @@ _NO_MEASUREMENTS = _PARTS | {"RegionOfInterest", "Joy", "JoyFeedback", "JoyFeedb
 _COMMAND_WORDS = {"cmd", "command", "commands", "goal", "metadata"}
 
 _MAP_WORDS = {"map", "maps", "costmap", "octomap", "submap", "submaps", "voxel", "debug"}
-_PANORAMA_WORDS = {"range", "intensity", "noise", "signal", "reflec", "reflectivity", "nearir"}
 
 
 def looks_like_sensor(topic: str, type_name: str) -> bool:
@@ -43,26 +41,17 @@ def is_custom(type_name: str) -> bool:
     return type_name.partition("/")[0] not in {*_PLUMBING, *_GENERAL, "sensor_msgs"}
 
 
-def offer_as_topic(block: Block, stream: TopicSample) -> None:
-    """Write the block of a sensor for which there is no model."""
+def offer_as_topic(name: str, sample: TopicSample) -> Block:
+    """Return the block of a sensor for which there is no model."""
+    block = Block(name)
     block.set("sensor", "topic")
-    block.set("input", stream.topic)
+    block.set("input", sample.topic)
     block.omitted = (
-        f"No sensor takes a {stream.type}. `sensor: topic` gives it latency and losses only."
+        f"No sensor takes a {sample.type}. `sensor: topic` gives it latency and losses only."
     )
+    return block
 
 
-def omit_derived(sensors: Sequence[tuple[Block, TopicSample]]) -> None:
-    """Comment out maps, and the images that a lidar's driver draws from its cloud."""
-    for block, stream in sensors:
-        if not block.omitted and words_of(stream.topic) & _MAP_WORDS:
-            block.omitted = "By its name it is a map or another result, and no sensor."
-    kept = [(block, stream) for block, stream in sensors if not block.omitted]
-    lidars = [stream for block, stream in kept if block.values["sensor"] == "lidar"]
-    for block, stream in kept:
-        if (
-            block.values["sensor"] == "camera"
-            and words_of(stream.topic.rpartition("/")[2]) & _PANORAMA_WORDS
-            and (lidar := next((each for each in lidars if stream.keeps_time_with(each)), None))
-        ):
-            block.omitted = f"It is a picture of the cloud on {lidar.topic}, and no camera's."
+def is_map(topic: str) -> bool:
+    """Tell whether a topic's name speaks of a map or another result."""
+    return bool(words_of(topic) & _MAP_WORDS)

@@ -23,8 +23,8 @@ class Vehicles:
     """Pairs sensors with odometries, by their topics' names and their frames.
 
     Args:
-        odometries: The odometry streams that have messages.
-        sensors: The other streams that have messages.
+        odometries: The odometry topics that have messages.
+        sensors: The other topics that have messages.
         parents: The parent of each frame in TF.
     """
 

@@ -5,7 +5,7 @@ import numpy as np
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.tools.comparison.distances import frechet
-from sensor_noise_ros.tools.comparison.findings import Figure, Findings
+from sensor_noise_ros.tools.comparison.findings import Findings, Metric
 
 FEWEST_IMAGES = 8
 _SHUFFLES = 20
@@ -55,7 +55,7 @@ def add_frechet(found: Findings, name: str, a: Array, b: Array, *, paired: bool)
         )
         return
     remark = f"Squared; {a.shape[1]} features of {name}, from {len(a)} and {len(b)} images."
-    found.add("frechet", Figure("Fréchet distance", "", between=frechet(a, b), remark=remark))
+    found.add("frechet", Metric("Fréchet distance", "", between=frechet(a, b), remark=remark))
 
     random, both = np.random.default_rng(0), np.concatenate([a, b])
     by_chance = []
@@ -67,7 +67,7 @@ def add_frechet(found: Findings, name: str, a: Array, b: Array, *, paired: bool)
             order = random.permutation(len(both))
         by_chance.append(frechet(both[order[: len(a)]], both[order[len(a) :]]))
     remark = "With the same images dealt to A and B at random. A gap is well above this."
-    floor = Figure("Fréchet distance by chance", "", between=float(np.mean(by_chance)))
+    floor = Metric("Fréchet distance by chance", "", between=float(np.mean(by_chance)))
     floor.remark = remark
     found.add("frechet_by_chance", floor)
     found.notes.append(

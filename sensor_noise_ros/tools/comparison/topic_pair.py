@@ -19,16 +19,18 @@ from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.timeline import RESET_NS
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import frame_of, stamp_of
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kind import Comparer
+from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.tools.comparison.matching import Matches
 
 MOST_MESSAGES = 2_000_000
 _ABSURD = 1e15
 
-Reader = Callable[[Message], Sequence[float]]
 T = TypeVar("T")
 
 
-class Stream:
+class TopicHistory:
     """The times and readings of a topic's messages, up to a reset of its clock.
 
     Attributes:
@@ -37,8 +39,9 @@ class Stream:
         malformed: How many messages were passed over, of which `problem` describes the last.
     """
 
-    def __init__(self, recording: Recording, topic: str, reader: Reader | None) -> None:
-        self.recording, self.topic, self._reader = recording, topic, reader
+    def __init__(self, recording: Recording, topic: str, kind: str) -> None:
+        self.recording, self.topic = recording, topic
+        self._read = KINDS[kind].load("compare").read
         self.frame = self.cut = self.problem = ""
         self.checksum = self.malformed = self._seen = 0
         self._times, self._readings = array("q"), array("d")
@@ -69,7 +72,7 @@ class Stream:
 
     @cached_property
     def readings(self) -> Array:
-        """What the reader made of each message, a row for each, with NaN for what is absurd."""
+        """What `Comparer.read` gave, a row for each message, with NaN for what is absurd."""
         readings = np.frombuffer(self._readings, float).reshape(len(self), -1)
         readings[np.abs(readings) > _ABSURD] = np.nan
         return readings
@@ -88,7 +91,7 @@ class Stream:
             elif stamp_ns and self._times and stamp_ns < self._times[-1] - RESET_NS:
                 self.cut = "the stamps then jump back"
             else:
-                self._readings.extend(self._reader(message) if self._reader else ())
+                self._readings.extend(self._read(message) if self._read else ())
                 self._times.extend((self._seen - 1, record_ns, stamp_ns))
                 self.frame = self.frame or frame_of(message)
 
@@ -112,28 +115,41 @@ class Stream:
             self.problem = str(error)
 
 
-def read_streams(recording: Recording, streams: Sequence[Stream]) -> None:
-    """Fill the streams of one recording, in one pass."""
-    takers: dict[str, list[Stream]] = {}
-    for stream in streams:
-        takers.setdefault(stream.topic, []).append(stream)
+def read_histories(recording: Recording, histories: Sequence[TopicHistory]) -> None:
+    """Fill the histories of one recording, in one pass."""
+    takers: dict[str, list[TopicHistory]] = {}
+    for history in histories:
+        takers.setdefault(history.topic, []).append(history)
     total = sum(recording.topics[topic].count for topic in takers)
     messages = tqdm(recording.messages(takers), total=total, leave=False, disable=None)
     for topic, record_ns, data in messages:
-        for stream in takers[topic]:
-            stream.take(record_ns, data)
+        for history in takers[topic]:
+            history.take(record_ns, data)
 
 
 @dataclass
-class Pair:
-    """Two streams, and which of their messages belong together if B was made from A."""
+class TopicPair:
+    """Two topics to compare.
 
-    a: Stream
-    b: Stream
+    Attributes:
+        kind: The kind of sensor on them.
+        sensor: Its block of the rig, if there is one.
+        matches: Which messages belong together, if B was made from A.
+    """
+
+    a: TopicHistory
+    b: TopicHistory
+    kind: str
+    sensor: Configuration | None
     matches: Matches | None = None
 
     @property
-    def sides(self) -> tuple[Stream, Stream]:
+    def comparer(self) -> Comparer:
+        """How its kind is compared."""
+        return KINDS[self.kind].load("compare")
+
+    @property
+    def sides(self) -> tuple[TopicHistory, TopicHistory]:
         """A, then B."""
         return self.a, self.b
 
