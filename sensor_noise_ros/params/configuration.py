@@ -206,7 +206,8 @@ class Configuration(Values, Generic[Settings]):
     def _idle(self) -> dict[str, str]:
         """Return the parameters that the user set and that only tune effects which are off."""
         table, idle = effects_of(self.kind), {}
-        for key in self.chosen.keys() - self.active:
+        in_tf = names_like(self.kind, ("extrinsics.*",)) if self.is_misplaced_in_tf else ()
+        for key in self.chosen.keys() - in_tf:
             tuned = [each for each in table if key in names_like(self.kind, each.parameters)]
             if tuned and not any(each.is_on(self) for each in tuned):
                 names = " and ".join(each.name for each in tuned)

@@ -9,11 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import fft, stats
 
-from sensor_noise_ros.sensors.camera.models import noise
+from sensor_noise_ros.sensors.camera.models import noise, warm_up
 from sensor_noise_ros.sensors.camera.models.noise import SensorNoise, noiseless
 from sensor_noise_ros.sensors.camera.models.photosite import Photosite
 from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
-from sensor_noise_ros.sensors.camera.models.warm_up import warm_up
 
 DAY = Photosite(white=20_000, read=3, prnu=0.005, dsnu=1)
 NIGHT = Photosite(white=200, read=0.5, dark=0.3, prnu=0.005, dsnu=1)
@@ -281,7 +280,7 @@ def test_alpha_does_not_change_the_noise(dtype):
 
 
 def test_warming_up_leaves_nothing_to_compile():
-    warm_up()
+    warm_up.readout()
     for source, target in itertools.product(SAMPLES, SAMPLES):
         record(picture((4, 6, 4), source)[:, :5], DAY, dtype=target, key=2**64 - 1)
     assert len(noise._record_band.signatures) == len(noise._record_light.signatures) == 1

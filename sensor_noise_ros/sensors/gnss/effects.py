@@ -10,6 +10,7 @@ from sensor_noise_ros.params.common import OFFSETS
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need, moves_data, odometry_if_any
 from sensor_noise_ros.pipeline.context import Context
+from sensor_noise_ros.pipeline.extrinsics import turns_with_device
 from sensor_noise_ros.sensors.gnss.models.episodes import under_way
 from sensor_noise_ros.sensors.gnss.models.interference import Jammer, Spoofer
 from sensor_noise_ros.sensors.gnss.models.tracking import Quality, Tracker
@@ -119,6 +120,12 @@ def _hides_sky(configuration: Configuration[GnssSettings]) -> bool:
     return bool(configuration.on(*_SKY)) or configuration.settings.environment.sky == "tunnel"
 
 
+def _moves_antenna(configuration: Configuration[GnssSettings]) -> bool:
+    """A turn moves it only about the centre of a device that it shares."""
+    is_moved = configuration.on(*OFFSETS) or turns_with_device(configuration)
+    return bool(is_moved) and moves_data(configuration)
+
+
 def _heading(configuration: Configuration[GnssSettings], expected: Collection[str]) -> set[str]:
     follows = follows_vehicle(configuration.settings)
     return odometry_if_any(configuration, expected) if follows else set()
@@ -147,7 +154,7 @@ EFFECTS: tuple[Effect[Fix], ...] = (
         ("extrinsics.*",),
         needs=(EGO_MOTION.of_part("the antenna's offset", *OFFSETS),),
         stage="solution",
-        when=moves_data,
+        when=_moves_antenna,
     ),
     Effect(
         "bias and covariance",

@@ -231,6 +231,9 @@ class GnssSettings(SensorSettings):
         if self.model != "constellation":
             keys = names_in("constellation", Constellation) + names_in("street", Street)
             reasons |= dict.fromkeys(keys, _NO_SATELLITES)
+        if self.extrinsics.mode == "data":
+            turns = (f"extrinsics.{axis}_deg" for axis in ("roll", "pitch", "yaw"))
+            reasons |= dict.fromkeys(turns, "an antenna has no axes")
         if not self.rtk.enabled:
             reasons |= dict.fromkeys(names_in("rtk", Rtk), "'rtk.enabled' is false")
         return reasons

@@ -157,7 +157,7 @@ def _no_force(reading: Reading) -> str:
 
 
 EFFECTS = (
-    Effect("the mounting error", _misplace, ("extrinsics.*", "lever_arm.*"), when=moves_data),
+    Effect("the mounting error", _misplace, ("extrinsics.*",), when=moves_data),
     Effect(
         "the triads' errors",
         _measure,

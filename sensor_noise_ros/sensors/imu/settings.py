@@ -182,11 +182,13 @@ class ImuSettings(SensorSettings):
     covariance: Covariance = group(Covariance)
 
     def ignored(self) -> dict[str, str]:
-        """Return the errors of an orientation that is not reported."""
-        keys = names_in("orientation", Orientation) if self.orientation.absent else []
-        errors = (key for key in keys if key != "orientation.absent")
-        return (
-            super().ignored()
-            | self.covariance.ignored()
-            | dict.fromkeys(errors, "'orientation.absent' is true")
-        )
+        """Return the errors of an orientation that is not reported, and those of absent heat."""
+        reasons = super().ignored() | self.covariance.ignored()
+        if self.orientation.absent:
+            errors = set(names_in("orientation", Orientation)) - {"orientation.absent"}
+            reasons |= dict.fromkeys(errors, "'orientation.absent' is true")
+        if self.environment.temperature == self.thermal.reference and not self.thermal.self_heating:
+            keys = names_in("gyroscope", Triad) + names_in("accelerometer", Triad)
+            by_heat = (key for key in keys if ".temperature_" in key)
+            reasons |= dict.fromkeys(by_heat, "the unit is at 'thermal.reference'")
+        return reasons

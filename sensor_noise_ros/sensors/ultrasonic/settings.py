@@ -171,5 +171,8 @@ class UltrasonicSettings(SensorSettings):
         return {"extrinsics.mode": reason} if is_in_tf else {}
 
     def ignored(self) -> dict[str, str]:
-        """Return what the covariance's mode switches off."""
-        return super().ignored() | self.covariance.ignored()
+        """Return a roll, and what the covariance's mode switches off."""
+        roll = (
+            {"extrinsics.roll_deg": "the beam is round"} if self.extrinsics.mode == "data" else {}
+        )
+        return super().ignored() | self.covariance.ignored() | roll
