@@ -15,11 +15,17 @@ if TYPE_CHECKING:
         SensorNoiseError,
         SettingsError,
     )
-    from sensor_noise_ros.messages.access import Message, replaced
-    from sensor_noise_ros.params.common import SensorSettings, StreamSettings, standard_presets
+    from sensor_noise_ros.messages.access import Message, new_message, replaced
+    from sensor_noise_ros.params.common import (
+        Covariance,
+        SensorSettings,
+        StreamSettings,
+        Waiting,
+        standard_presets,
+    )
     from sensor_noise_ros.params.configuration import Configuration
     from sensor_noise_ros.params.declaration import group, magnitude, setting, switch
-    from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need
+    from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need, side_input
     from sensor_noise_ros.params.kind import (
         Calibrator,
         Comparer,
@@ -33,6 +39,8 @@ if TYPE_CHECKING:
     from sensor_noise_ros.pipeline.degrader import Degrader, degrader
     from sensor_noise_ros.pipeline.delivery import Delivery
     from sensor_noise_ros.pipeline.sensor import Sensor
+    from sensor_noise_ros.sensors.camera.frame import Frame
+    from sensor_noise_ros.simd.kernel import thread_count
     from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit
     from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
     from sensor_noise_ros.tools.comparison.findings import Findings, Metric
@@ -52,17 +60,25 @@ _NAMES_IN = {
         "SensorNoiseError",
         "SettingsError",
     ),
-    "messages.access": ("Message", "replaced"),
-    "params.common": ("SensorSettings", "StreamSettings", "standard_presets"),
+    "messages.access": ("Message", "new_message", "replaced"),
+    "params.common": (
+        "Covariance",
+        "SensorSettings",
+        "StreamSettings",
+        "Waiting",
+        "standard_presets",
+    ),
     "params.configuration": ("Configuration",),
     "params.declaration": ("group", "magnitude", "setting", "switch"),
-    "params.effect": ("EGO_MOTION", "Effect", "Need"),
+    "params.effect": ("EGO_MOTION", "Effect", "Need", "side_input"),
     "params.kind": ("Calibrator", "Comparer", "Detector", "Extension", "SensorKind", "SideTopic"),
     "params.rig": ("load_rig",),
     "pipeline.context": ("Context",),
     "pipeline.degrader": ("Degrader", "degrader"),
     "pipeline.delivery": ("Delivery",),
     "pipeline.sensor": ("Sensor",),
+    "sensors.camera.frame": ("Frame",),
+    "simd.kernel": ("thread_count",),
     "tools.calibration.fit": ("CalibrationError", "Fit"),
     "tools.calibration.topic_reader": ("TopicReader",),
     "tools.comparison.findings": ("Findings", "Metric"),
@@ -79,6 +95,7 @@ __all__ = [
     "Comparer",
     "Configuration",
     "Context",
+    "Covariance",
     "Degrader",
     "Delivery",
     "Detector",
@@ -88,6 +105,7 @@ __all__ = [
     "Extension",
     "Findings",
     "Fit",
+    "Frame",
     "MalformedMessageError",
     "Message",
     "Metric",
@@ -103,16 +121,20 @@ __all__ = [
     "TopicPair",
     "TopicReader",
     "TopicSample",
+    "Waiting",
     "degrade_bag",
     "degrader",
     "group",
     "load_rig",
     "magnitude",
+    "new_message",
     "open_recording",
     "replaced",
     "setting",
+    "side_input",
     "standard_presets",
     "switch",
+    "thread_count",
 ]
 
 

@@ -273,6 +273,9 @@ FIELD_MOUNTING: Mapping[str, Value] = {
 }
 
 
-def standard_presets(typical: Mapping[str, Value]) -> dict[str, Mapping[str, Value]]:
-    """Return `ideal`, `typical` and `field` for a mounted sensor, given a healthy one's errors."""
-    return {"ideal": {}, "typical": typical, "field": {**typical, **FIELD_TIMING, **FIELD_MOUNTING}}
+def standard_presets(
+    typical: Mapping[str, Value], *, is_mounted: bool = True
+) -> dict[str, Mapping[str, Value]]:
+    """Return `ideal`, `typical` and `field`, given a healthy sensor's errors."""
+    field = {**typical, **FIELD_TIMING, **(FIELD_MOUNTING if is_mounted else {})}
+    return {"ideal": {}, "typical": typical, "field": field}

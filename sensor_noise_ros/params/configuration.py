@@ -9,7 +9,13 @@ from sensor_noise_ros.errors import SettingsError, UnusableSettingError
 from sensor_noise_ros.params.common import StreamSettings
 from sensor_noise_ros.params.declaration import build
 from sensor_noise_ros.params.effect import Effect
-from sensor_noise_ros.params.kinds import KINDS, effects_of, extensions_of, names_like
+from sensor_noise_ros.params.kinds import (
+    KINDS,
+    effects_of,
+    extensions_of,
+    faulty_extensions,
+    names_like,
+)
 from sensor_noise_ros.params.scenario import Event, Scenario, Setting, load_scenario
 from sensor_noise_ros.params.values import Values, flattened
 from sensor_noise_ros.params.yaml_node import blamed_on
@@ -183,12 +189,25 @@ class Configuration(Values, Generic[Settings]):
 
     def refuse_unusable(self) -> None:
         """Refuse a parameter that the user set and that cannot act, now or during an event."""
-        for place, variant in () if self.is_replayed else self._situations():
-            unusable = variant.settings.unusable()
+        for place, variant in self._situations():
+            for group, fault in faulty_extensions(self.kind).items():
+                if group in extensions_of(self.kind) and variant.switched_on(
+                    names_like(self.kind, (f"{group}.*",))
+                ):
+                    raise SettingsError(f"{place}{self.name}: {fault}")
+            unusable = {} if self.is_replayed else variant._unusable()
             for key in variant.switched_on(unusable):
                 raise UnusableSettingError(
                     f"{place}{self.name}: '{key}' cannot be applied: {unusable[key].rstrip('.')}."
                 )
+
+    def _unusable(self) -> dict[str, str]:
+        reasons = self.settings.unusable()
+        for group, each in extensions_of(self.kind).items():
+            if each.unusable and self.switched_on(names_like(self.kind, (f"{group}.*",))):
+                own = each.unusable(self.extension(each.settings))
+                reasons = reasons | {f"{group}.{key}": why for key, why in own.items()}
+        return reasons
 
     def refuse_unmet_need(self) -> None:
         """Refuse what needs an input that no topic brings. A Python program may feed it itself."""

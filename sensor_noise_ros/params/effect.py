@@ -77,6 +77,19 @@ def moves_data(configuration: Configuration[Any]) -> bool:
     return bool(configuration.on("extrinsics.*")) and not configuration.is_misplaced_in_tf
 
 
+def side_input(role: str, parameter: str) -> Need[Any]:
+    """Return the need for one of the kind's further inputs, given the parameter that names it.
+
+    A node subscribes only to inputs that some effect needs. The effect calls `Context.input`.
+    """
+    reason = f"needs the {role}, but '{parameter}' names no topic"
+    return Need(
+        role,
+        waits_for=lambda _, expected: {role}.intersection(expected),
+        unmet=lambda configuration: "" if role in configuration.inputs else reason,
+    )
+
+
 def odometry_if_any(_: Configuration[Any], expected: Collection[str]) -> set[str]:
     """Wait for odometry, if it comes at all."""
     return {"odometry"}.intersection(expected)

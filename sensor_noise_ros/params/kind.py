@@ -158,11 +158,14 @@ class Extension:
     Attributes:
         kind: The name of the kind.
         settings: A dataclass of its parameters. They form a group with the entry point's name.
-        effect: The effect.
-        before: The name of the effect that it comes before. It joins that one's stage.
+        effect: The effect. If it names no parameters, it has those of the group.
+        before: The name of the kind's own effect that it comes before. It joins that one's stage.
+        unusable: Given its settings, returns those that cannot act, by their names within the
+            group, with why. A rig, event or live change that sets one of them is refused.
     """
 
     kind: str
     settings: type
     effect: Effect[Any]
     before: str
+    unusable: Callable[[Any], Mapping[str, str]] | None = None

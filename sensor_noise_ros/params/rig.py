@@ -48,6 +48,8 @@ def check_settings(rig: Sequence[Configuration]) -> None:
     """Refuse a setting that cannot act under the others, and warn of one that changes nothing."""
     for sensor in rig:
         sensor.refuse_unusable()
+        for fault in kinds.faulty_extensions(sensor.kind).values():
+            warnings.warn(fault, SettingsWarning, stacklevel=1)
         for key, reason in sensor.ignored().items():
             message = f"{sensor.name}: '{key}' changes nothing: {reason}."
             warnings.warn(message, SettingsWarning, stacklevel=1)
