@@ -1,5 +1,6 @@
 """The example plug-in, installed by pip where only these tests' own processes see it."""
 
+import json
 import math
 import os
 import shutil
@@ -159,14 +160,21 @@ def test_a_bag_under_a_scenario_and_its_replay():
         assert read_bytes(Path("again"), [topic]) == later
 
 
-def test_the_variance_is_honest():
+def test_init_calibrate_and_compare_know_the_thermometer_and_its_variance_is_honest():
     stamps = range(build.SECOND, 101 * build.SECOND, STEP_NS)
-    write_bag(Path("in"), [(each, "/air", temperature(each, 20.0)) for each in stamps])
-    cli("bag", rig(air=THERMOMETER | {"preset": "typical"}), "in", "out", "--keep-clean")
-    readings = messages("out", "/degraded/air")
-    scatter = np.std([each.temperature for each in readings])
-    assert scatter == pytest.approx(0.05, rel=5 / math.sqrt(2 * len(stamps)))
-    assert readings[0].variance == pytest.approx(0.01 + 0.05**2)
+    air = [(each, "/air", temperature(each, 20.0)) for each in stamps]
+    write_bag(Path("in"), [(stamps[0], "/light", light(stamps[0], 0.0)), *air])
+    Path("rig.yaml").write_text(cli("init", "--bag", "in"))
+    assert "/light" in Path("rig.yaml").read_text()
+    cli("bag", "rig.yaml", "in", "out", "--keep-clean")
+    assert messages("out", "/degraded/air")[0].variance == pytest.approx(0.01 + 0.05**2)
+
+    typical = pytest.approx(0.05, rel=5 / math.sqrt(len(stamps)))
+    (fitted,) = yaml.safe_load(cli("calibrate", "out", "--topic", "/degraded/air")).values()
+    assert fitted["ros__parameters"]["stddev"] == typical
+    cli("compare", "out", "--out", "report", "--rig", "rig.yaml", "--paired")
+    (pair,) = json.loads(Path("report/report.json").read_text())["pairs"]
+    assert pair["figures"]["noise"]["between"] == typical
 
 
 def test_every_form_of_network_and_image():
@@ -283,10 +291,17 @@ LOST = Extension("imu", Size, Effect("lost", print), before="nothing")
 GOOD = Extension("imu", Size, Effect("good", print), before="stuck axes")
 ASTRAY = Extension("imo", Size, Effect("astray", print), before="stuck axes")
 MISSPELT = SensorKind(Misspelt)
+
+class Plain(StreamSettings):
+    message_types = ("sensor_msgs/msg/Imu",)
+    presets = {"typical": {}}
+
+HOLLOW = SensorKind(Plain, "no_such_module:Hollow", detect="no_such_module:DETECTOR")
 """
 FAULTY_ENTRIES = """
 [sensor_noise_ros.sensors]
 broken = no_such_module:KIND
+hollow = faulty:HOLLOW
 misspelt = faulty:MISSPELT
 thermometer = faulty:MISSPELT
 [sensor_noise_ros.effects]
@@ -305,6 +320,7 @@ def test_a_faulty_plug_in_stops_only_the_sensors_that_use_it():
     Path("site/faulty.py").write_text(FAULTY)
     cases = [
         ("broken", {}, "'broken' (no_such_module:KIND) cannot be used: ModuleNotFoundError"),
+        ("hollow", {}, "(faulty:HOLLOW) cannot be used: ModuleNotFoundError"),
         ("misspelt", {}, "its settings lack 'sise'"),
         ("thermometer", {}, "thermometer:KIND) cannot be used: several packages use this name"),
         ("imu", {"absent.size": 1}, "No module named 'no_such_module'"),

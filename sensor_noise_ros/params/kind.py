@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, overload
+
+from sensor_noise_ros.errors import SettingsWarning
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -146,9 +149,19 @@ class SensorKind:
     @overload
     def load(self, part: Literal["compare"]) -> Comparer: ...
     def load(self, part: str) -> Any:
-        """Return one of its parts, which is imported if it is given as text."""
+        """Return one of its parts, which is imported if it is given as text.
+
+        The tools ask every kind. So a plug-in's faulty part for them is left out, with a warning.
+        """
         given = getattr(self, part)
-        return resolve_name(given) if isinstance(given, str) else given
+        try:
+            return resolve_name(given) if isinstance(given, str) else given
+        except Exception as error:
+            if part == "sensor" or given.startswith("sensor_noise_ros."):
+                raise
+            message = f"{given} cannot be loaded, so its kind has no '{part}': {error!r}."
+            warnings.warn(message, SettingsWarning, stacklevel=1)
+            return {"detect": Detector, "calibrate": Calibrator, "compare": Comparer}[part]()
 
 
 @dataclass(frozen=True)

@@ -141,4 +141,7 @@ KIND = SensorKind(
     Thermometer,
     inputs={"light": SideTopic("sensor_msgs/msg/Illuminance", "sun.topic")},
     outputs={"error": SideTopic(TEMPERATURE)},
+    detect="sensor_noise_example.thermometer_tools:DETECTOR",
+    calibrate="sensor_noise_example.thermometer_tools:CALIBRATOR",
+    compare="sensor_noise_example.thermometer_tools:COMPARER",
 )
