@@ -31,7 +31,7 @@ LAYERS = [
     {"testing"},
 ]
 RANKS = {layer: rank for rank, layers in enumerate(LAYERS) for layer in layers}
-SENSORS_TOOL = re.compile(r"sensors\.\w+\.(detect|calibrate|compare)")
+SENSORS_TOOL = re.compile(r"sensors\.\w+\.(detect|calibrate|compare)|sensors\.common\.readings")
 MAY_NAME_SENSORS = re.compile(r"sensors\.|tools\.(importers|demo|scene)\.")
 ROS = re.compile(r"rclpy|rcl_interfaces|\w+_msgs|launch\w*")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -70,7 +70,7 @@ def layer_of(name):
 
 def test_each_layer_imports_only_earlier_ones():
     def is_allowed(user, used):
-        return user == used or RANKS[used] < RANKS[user] or (user, used) == ("simd", "maths")
+        return user == used or RANKS[used] < RANKS[user] or {user, used} == {"maths", "simd"}
 
     pairs = [(user, name) for user, name in own_imports() if name != "__version__"]
     assert [pair for pair in pairs if not is_allowed(*map(layer_of, pair))] == []

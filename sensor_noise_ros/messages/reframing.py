@@ -5,8 +5,9 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
-from sensor_noise_ros.sensors.radar.radar_cloud import VECTOR_FIELDS
 from sensor_noise_ros.simd.kernel import vector_kernel
+
+VECTOR_FIELDS = (("vx", "vy", "vz"), ("vx_comp", "vy_comp", "vz_comp"))
 
 
 def reframed(message: Message, new_from_old: Floats) -> Message:

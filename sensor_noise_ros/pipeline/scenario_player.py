@@ -16,6 +16,8 @@ class ScenarioPlayer:
         variants: That, and one with each event at its full strength.
     """
 
+    _latest: ResolvedSettings
+
     def __init__(self, configuration: Configuration) -> None:
         configuration.refuse_unusable()
         self._adopt(configuration)
@@ -48,5 +50,5 @@ class ScenarioPlayer:
         is_running = configuration.scenario and not configuration.settings.scenario_held
         self._schedule: Schedule | None = Schedule(configuration) if is_running else None
         self.base: ResolvedSettings = base
-        self._latest: ResolvedSettings = base
+        self._latest = base
         self.variants = [base, *others]

@@ -141,7 +141,7 @@ def test_ros_and_we_find_the_same_effective_settings(tmp_path, form):
                 "a:\n  ros__parameters: {sensor: camera, input: /cam/a}\n"
                 "b:\n  ros__parameters: {sensor: camera, input: /cam/b, lens.k1: -0.1}"
             ),
-            "different calibrations on /degraded/cam/camera_info",
+            "different messages on /degraded/cam/camera_info",
         ),
         ("", "holds no sensor"),
         ("[" * 100, "nested deeper"),

@@ -9,13 +9,13 @@ from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.derived_fields import ELEVATION_FIELDS, derived_fields_of
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.messages.point_times import point_times
+from sensor_noise_ros.messages.reframing import VECTOR_FIELDS
 from sensor_noise_ros.sensors.radar.models.detections import Detections, Label, polar_axes, to_polar
 
 RADIAL_FIELDS = (
     *("velocity", "v", "vrad", "range_rate", "radial_velocity", "radial_velocity_ms"),
     *("doppler", "doppler_velocity", "radial_speed", "v_r", "v_r_compensated"),
 )
-VECTOR_FIELDS = (("vx", "vy", "vz"), ("vx_comp", "vy_comp", "vz_comp"))
 _COMPENSATED_FIELDS = ("v_r_compensated", "vx_comp", "vy_comp", "vz_comp")
 _AMPLITUDE_FIELDS = ("amplitude", "intensity", "power")
 _STRENGTH_FIELDS = ("rcs", "snr", *_AMPLITUDE_FIELDS)
