@@ -56,7 +56,8 @@ class Detector:
     that none claims goes to the first of them, and built-in kinds come first in that.
 
     Attributes:
-        claims: Gives the evidence that a topic is this kind's, or "" if there is none.
+        claims: Gives the evidence that a topic is this kind's, or "" if there is none. The sample
+            may have no messages.
         check: Raises `MalformedMessageError` for a message that cannot be read. Only the first
             kind that takes a type is asked, before any claim.
         describe: Adds parameters and remarks to the blocks of this kind's topics, or leaves a

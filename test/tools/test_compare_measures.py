@@ -52,11 +52,11 @@ def test_frechet_is_exact_with_fewer_samples_than_features(random):
 def test_few_images_give_no_frechet_distance_and_more_give_its_floor(random):
     found = Findings(None)
     add_frechet(found, "net", *random.normal(size=(2, 7, 100)), paired=False)
-    assert not found.figures
+    assert not found.metrics
     assert "needs 8 images" in found.notes[0]
 
     add_frechet(found, "net", *random.normal(size=(2, 30, 100)), paired=False)
-    distance, floor = (found.figures[key].between for key in ("frechet", "frechet_by_chance"))
+    distance, floor = (found.metrics[key].between for key in ("frechet", "frechet_by_chance"))
     assert distance > 50
     assert distance == pytest.approx(floor, rel=0.15)
 

@@ -38,7 +38,7 @@ def infos(topic, frame="sensor"):
 
 
 @pytest.fixture
-def survey(tmp_path):
+def discover(tmp_path):
     """Return the rig for some streams, which `bag` must take as it is."""
 
     def run(*streams, types=None):
@@ -56,8 +56,8 @@ def by_input(rig, key):
     return {each["input"]: each.get(key) for each in rig.sensors.values()}
 
 
-def test_each_sensor_is_told_by_type_then_fields_then_name(survey):
-    rig = survey(
+def test_each_sensor_is_told_by_type_then_fields_then_name(discover):
+    rig = discover(
         stream("/imu/data", build.imu),
         stream("/fix", build.fix),
         stream("/sonar", build.echo),
@@ -84,23 +84,23 @@ def test_each_sensor_is_told_by_type_then_fields_then_name(survey):
     assert "No odometry" in rig.comments
 
 
-def test_ground_truth_is_preferred_and_the_clock_is_noticed(survey):
+def test_ground_truth_is_preferred_and_the_clock_is_noticed(discover):
     clock = stream("/clock", lambda ns: build.make("rosgraph_msgs/Clock", build.header(ns).stamp))
     others = odometry("/bot/odom") + odometry("/odometry/filtered")
-    rig = survey(stream("/bot/imu", build.imu), others, odometry("/ground_truth/state"), clock)
+    rig = discover(stream("/bot/imu", build.imu), others, odometry("/ground_truth/state"), clock)
     assert rig.sensors["bot_imu"]["motion.odometry"] == "/ground_truth/state"
     assert rig.sensors["bot_imu"]["use_sim_time"] is True
     assert "Other odometry: /bot/odom, /odometry/filtered." in rig.comments
     assert "No TF joins 'sensor' to the odometry's 'base_link'" in rig.comments
 
 
-def test_each_vehicle_gets_its_own_odometry(survey):
-    rig = survey(*(stream(f"/{v}/imu", build.imu) + odometry(f"/{v}/odom") for v in "ab"))
+def test_each_vehicle_gets_its_own_odometry(discover):
+    rig = discover(*(stream(f"/{v}/imu", build.imu) + odometry(f"/{v}/odom") for v in "ab"))
     assert by_input(rig, "motion.odometry") == {"/a/imu": "/a/odom", "/b/imu": "/b/odom"}
 
 
-def test_images_of_one_viewpoint_and_time_share_a_device(survey):
-    rig = survey(
+def test_images_of_one_viewpoint_and_time_share_a_device(discover):
+    rig = discover(
         images("/head/color/image"),
         infos("/head/color/camera_info"),
         images("/head/depth/image", DEPTH, "32FC1"),
@@ -116,7 +116,7 @@ def test_images_of_one_viewpoint_and_time_share_a_device(survey):
     assert "camera_info" not in rig.sensors["rear"]
 
 
-def test_the_depth_of_the_same_view_is_paired_at_any_resolution(survey):
+def test_the_depth_of_the_same_view_is_paired_at_any_resolution(discover):
     def camera(name, focal, scale=1, ticks=range(12)):
         pixels = np.zeros((6 * scale, 8 * scale, 3), np.uint8)
         info = lambda ns: build.camera_info(ns, 8 * scale, 6 * scale, focal, name)  # noqa: E731
@@ -125,7 +125,7 @@ def test_the_depth_of_the_same_view_is_paired_at_any_resolution(survey):
 
     depth = images("/range/image", DEPTH, "32FC1", ticks=range(0, 24, 2))
     slow = range(0, 24, 2)
-    rig = survey(
+    rig = discover(
         depth + infos("/range/camera_info") + mount(),
         camera("large", 10.0, 2, slow) + camera("narrow", 9.0, 1, slow) + camera("fast", 5.0),
     )
@@ -140,9 +140,9 @@ def test_the_depth_of_the_same_view_is_paired_at_any_resolution(survey):
     assert set(by_input(rig, "source.axes").values()) == {"body"}
 
 
-def test_a_thermal_image_is_told_by_its_names_or_its_values(survey):
+def test_a_thermal_image_is_told_by_its_names_or_its_values(discover):
     ambient, lit = np.full((6, 8), 28_815, np.uint16), np.eye(8, dtype=np.uint16) * 30_000
-    rig = survey(
+    rig = discover(
         images("/thermal/image", lit, "mono16"),
         images("/a/image", lit, "mono16", "robot/mast/thermal"),
         images("/b/image", ambient, "mono16"),
@@ -153,19 +153,19 @@ def test_a_thermal_image_is_told_by_its_names_or_its_values(survey):
     ]
 
 
-def test_cameras_in_one_namespace_keep_their_camera_infos_apart(survey):
+def test_cameras_in_one_namespace_keep_their_camera_infos_apart(discover):
     sides = ("left", "right")
-    rig = survey(*(images(f"/rgb_{s}", frame=s) + infos(f"/info_{s}", s) for s in sides))
+    rig = discover(*(images(f"/rgb_{s}", frame=s) + infos(f"/info_{s}", s) for s in sides))
     assert by_input(rig, "camera_info") == {"/rgb_left": "/info_left", "/rgb_right": "/info_right"}
 
 
-def test_a_compressed_copy_is_commented_out(survey):
+def test_a_compressed_copy_is_commented_out(discover):
     def jpeg(stamp_ns):
         data = cv2.imencode(".jpg", COLOUR)[1].ravel()
         return build.make("sensor_msgs/CompressedImage", build.header(stamp_ns), "jpeg", data)
 
     copies = stream("/a/image/compressed", jpeg) + stream("/b/image/compressed", jpeg)
-    rig = survey(images("/a/image"), infos("/a/camera_info"), copies)
+    rig = discover(images("/a/image"), infos("/a/camera_info"), copies)
     assert list(by_input(rig, "sensor")) == ["/a/image", "/b/image/compressed"]
     assert "copy of /a/image" in rig.comments
     assert "/a/image/compressed is left out" in rig.messages
@@ -176,7 +176,7 @@ def timed(stamp_ns):
 
 
 @pytest.mark.parametrize(
-    ("cloud", "companions", "rate", "reason"),
+    ("cloud", "auxiliary", "rate", "reason"),
     [
         (arc, odometry() + mount(), 20, "measured"),
         (arc, odometry() + mount(topic="/tf", ticks=range(12)), 20, "measured"),
@@ -189,8 +189,8 @@ def timed(stamp_ns):
         (timed, odometry() + mount(), None, "distorted already"),
     ],
 )
-def test_the_rate_is_set_and_makes_no_motion_mandatory(survey, cloud, auxiliary, rate, reason):
-    rig = survey(stream("/lidar", cloud), auxiliary)
+def test_the_rate_is_set_and_makes_no_motion_mandatory(discover, cloud, auxiliary, rate, reason):
+    rig = discover(stream("/lidar", cloud), auxiliary)
     assert rig.sensors["lidar"].get("scan.rate") == rate
     assert "scan.period" not in rig.sensors["lidar"]
     assert reason in rig.comments
@@ -199,14 +199,14 @@ def test_the_rate_is_set_and_makes_no_motion_mandatory(survey, cloud, auxiliary,
 @pytest.mark.parametrize(
     ("turns", "advance", "rate"), [(0.5, 0.5, 10), (1 / 6, 1 / 6, 3.33), (0.3, 0, 20)]
 )
-def test_slices_of_a_turn_are_told_from_a_narrow_field(survey, turns, advance, rate):
+def test_slices_of_a_turn_are_told_from_a_narrow_field(discover, turns, advance, rate):
     slices = stream("/lidar", lambda stamp: arc(stamp, stamp // TICK * advance, turns))
-    lidar = survey(slices, odometry(), mount()).sensors["lidar"]
+    lidar = discover(slices, odometry(), mount()).sensors["lidar"]
     assert (lidar.get("scan.partial", False), lidar["scan.rate"]) == (advance > 0, rate)
 
 
-def test_unusable_topics_are_commented_out_with_the_reason(survey):
-    rig = survey(
+def test_unusable_topics_are_commented_out_with_the_reason(discover):
+    rig = discover(
         stream("/imu", build.imu),
         stream("/short", lambda stamp: replace(build.image(stamp, COLOUR, "rgb8"), height=9)),
         stream("/garbled", lambda _: b"\0\1\0\0\1"),
@@ -220,12 +220,12 @@ def test_unusable_topics_are_commented_out_with_the_reason(survey):
     assert len(rig.messages.splitlines()) == 4
 
 
-def test_names_are_unique_and_a_frame_stays_in_its_comment(survey):
+def test_names_are_unique_and_a_frame_stays_in_its_comment(discover):
     def framed(stamp_ns):
         return replace(build.imu(stamp_ns), header=build.header(stamp_ns, "a\nb:\u2028c\x85d: 1"))
 
     topics = ["/a/b", "/a_b", "/a/b/data", "/on", "/ros__parameters", "/data"]
-    rig = survey(odometry(), *(stream(topic, framed) for topic in topics))
+    rig = discover(odometry(), *(stream(topic, framed) for topic in topics))
     assert sorted(by_input(rig, "sensor")) == sorted(topics)
 
 

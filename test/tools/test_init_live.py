@@ -43,7 +43,7 @@ def start():
             process.communicate(timeout=30)
 
 
-def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path):
+def test_the_live_graph_is_sampled_whatever_its_qos(make_node, start, tmp_path):
     pytest.importorskip("tf2_msgs")
     qos, node = rclpy.qos, make_node("simulator")
     latched = qos.QoSProfile(depth=1, durability=qos.DurabilityPolicy.TRANSIENT_LOCAL)
@@ -81,10 +81,10 @@ def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path)
     running.write_text("noisy: {ros__parameters: {sensor: imu, input: /imu, output: /noisy}}")
     start("run", running)
     play(lambda: node.count_publishers("/noisy"))
-    survey = start("init")
-    play(lambda: survey.poll() is not None)
+    init = start("init")
+    play(lambda: init.poll() is not None)
 
-    rig = checked_rig(tmp_path, *survey.communicate())
+    rig = checked_rig(tmp_path, *init.communicate())
     assert list(rig.sensors) == ["imu", "lidar"]
     expected = {"use_sim_time": True, "motion.odometry": "/odom", "scan.rate": 20}
     assert expected.items() <= rig.sensors["lidar"].items()
@@ -95,9 +95,9 @@ def test_the_live_graph_is_surveyed_whatever_its_qos(make_node, start, tmp_path)
 
 @pytest.mark.usefixtures("ros")
 def test_an_empty_graph_is_an_error(start):
-    survey = start("init", "--seconds", 0.3)
-    output, messages = survey.communicate(timeout=60)
-    assert (survey.returncode, output) == (1, "")
+    init = start("init", "--seconds", 0.3)
+    output, messages = init.communicate(timeout=60)
+    assert (init.returncode, output) == (1, "")
     assert "No sensor was found in the live graph" in messages
 
 

@@ -39,7 +39,7 @@ def link(parent, child, topic="/tf_static", pose=None):
     return [(build.SECOND, topic, build.tf(build.SECOND, parent, child, pose))]
 
 
-def survey(folder, *streams):
+def discover(folder, *streams):
     records = sorted((record for each in streams for record in each), key=lambda each: each[0])
     return printed_rig(folder, "init", "--bag", write_bag(folder / "clean", records))
 
@@ -66,7 +66,7 @@ def test_two_robots_in_gazebo(tmp_path, first, has_tf, truth_frame):
         ]
         if has_tf:
             streams += [link("odom", name, "/tf"), link(name, f"{name}/base_link/imu")]
-    rig = survey(tmp_path, *streams)
+    rig = discover(tmp_path, *streams)
     assert motion(rig) == {f"{first}/imu": "/model/r0/odometry", "/r1/imu": "/model/r1/odometry"}
     assert degraded_odometries(rig) == [f"{first}/odom", "/r1/odom"]
     assert "/model/r1/odometry is left out: It serves as the ground truth" in rig.messages
@@ -81,7 +81,7 @@ def test_frames_tell_the_vehicle_where_names_do_not(tmp_path):
         + odometry(f"/odom_{n}", "odom", f"base_{n}")
         for n in "ab"
     ]
-    assert motion(survey(tmp_path, *streams)) == {"/imu_a": "/pose_a", "/imu_b": "/pose_b"}
+    assert motion(discover(tmp_path, *streams)) == {"/imu_a": "/pose_a", "/imu_b": "/pose_b"}
 
 
 def test_names_tell_the_vehicle_where_frames_do_not(tmp_path):
@@ -90,7 +90,7 @@ def test_names_tell_the_vehicle_where_frames_do_not(tmp_path):
         for name in ("r1", "r2")
     ]
     truths = [odometry(f"/model/{name}/odometry", "world", "base_link") for name in ("r1", "r3")]
-    assert motion(survey(tmp_path, *streams, *truths, link("base_link", "imu"))) == {
+    assert motion(discover(tmp_path, *streams, *truths, link("base_link", "imu"))) == {
         "/fleet/r1/imu": "/model/r1/odometry",
         "/fleet/r2/imu": "/fleet/r2/odom",
     }
@@ -100,7 +100,7 @@ def test_a_vehicle_without_odometry_does_not_get_anothers(tmp_path):
     robots = [
         imu(f"/{n}/imu", f"{n}/imu") + link(n, f"{n}/imu") + link("world", n, "/tf") for n in "ab"
     ]
-    rig = survey(tmp_path, *robots, odometry("/model/a/odometry", "world", "a"))
+    rig = discover(tmp_path, *robots, odometry("/model/a/odometry", "world", "a"))
     assert motion(rig) == {"/a/imu": "/model/a/odometry", "/b/imu": ""}
 
 
@@ -115,7 +115,7 @@ def test_a_vehicle_without_odometry_does_not_get_anothers(tmp_path):
 )
 def test_every_odometry_is_offered_and_the_truth_is_kept(tmp_path, topics, degraded):
     odometries = [odometry(topic, "odom", "base_link") for topic in topics]
-    rig = survey(tmp_path, imu("/imu", "imu"), *odometries)
+    rig = discover(tmp_path, imu("/imu", "imu"), *odometries)
     assert (motion(rig), degraded_odometries(rig)) == ({"/imu": topics[0]}, degraded)
     assert rig.comments.count("sensor: odometry") == len(topics)
     assert ("angular_axes: world" in rig.comments) == ("carla" in topics[0])
@@ -123,7 +123,7 @@ def test_every_odometry_is_offered_and_the_truth_is_kept(tmp_path, topics, degra
 
 @pytest.mark.parametrize("topic", ["/wheel/odom", "/ground_truth"])
 def test_odometry_alone_makes_a_rig(tmp_path, topic):
-    assert degraded_odometries(survey(tmp_path, odometry(topic, "odom", "base_link"))) == [topic]
+    assert degraded_odometries(discover(tmp_path, odometry(topic, "odom", "base_link"))) == [topic]
 
 
 @pytest.mark.parametrize("angles", [(10, -20, 130), (-90, 0, -90), (25, 90, 0)])
@@ -138,13 +138,13 @@ def test_a_mount_in_a_robots_own_tf_is_written_down(tmp_path, angles):
             odometry(f"/{name}/odom", "odom", "base_link"),
             link("base_link", "laser", f"/{name}/tf_static", pose),
         ]
-    for lidar in load_rig(survey(tmp_path, *streams).path)[:2]:
+    for lidar in load_rig(discover(tmp_path, *streams).path)[:2]:
         assert mounting.pose_of(lidar.settings.mount) == pytest.approx(poses[lidar.name], abs=1e-6)
         assert "device" not in lidar.chosen
 
 
 def test_two_forms_of_one_lidars_data_share_a_device(tmp_path):
-    rig = survey(tmp_path, cloud("/a", "top"), cloud("/b", "top"), cloud("/c", "rear"))
+    rig = discover(tmp_path, cloud("/a", "top"), cloud("/b", "top"), cloud("/c", "rear"))
     assert [each.get("device") for each in rig.sensors.values()] == ["a", "a", None]
 
 
@@ -152,7 +152,7 @@ def test_maps_and_a_lidars_pictures_are_no_sensors(tmp_path):
     picture = framed(
         "/os/range_image", lambda t: build.image(t, np.ones((2, 8), "u1"), "mono8"), ""
     )
-    rig = survey(tmp_path, cloud("/os/points", "os"), picture, cloud("/map_cloud", "map"))
+    rig = discover(tmp_path, cloud("/os/points", "os"), picture, cloud("/map_cloud", "map"))
     assert list(rig.sensors) == ["os"]
     assert "/os/range_image is left out: It is a picture of the cloud on /os/points" in rig.messages
     assert "/map_cloud is left out" in rig.messages

@@ -23,6 +23,10 @@ from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
 _PSNR: Callable[..., float] = metrics.peak_signal_noise_ratio
 _SSIM: Callable[..., float] = metrics.structural_similarity
 
+_HEADLINES = (
+    *("psnr", "ssim", "depth_error", "labels_changed"),
+    *("noise", "frechet", "value_emd", "depth_emd"),
+)
 _FRAMES, _FEATURE_FRAMES = 12, 500
 _KEPT_PIXELS = 20_000
 _SHOWN_WIDTH = 1100
@@ -249,10 +253,7 @@ def _resized(pixels: Array, width: int, height: int) -> Array:
 COMPARER = Comparer(
     compare_cameras,
     is_same_scene=is_same_view,
-    headlines=(
-        *("psnr", "ssim", "depth_error", "labels_changed"),
-        *("noise", "frechet", "value_emd", "depth_emd"),
-    ),
+    headlines=_HEADLINES,
     rank=10,
     load_model=Network,
 )

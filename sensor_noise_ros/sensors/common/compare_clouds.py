@@ -48,7 +48,7 @@ def is_same_view(pair: TopicPair) -> bool:
 
 
 def note_world_frame(pair: TopicPair, found: Findings) -> None:
-    """Warn that figures along the rays are not the sensor's, if a cloud is in the world's frame."""
+    """Warn that metrics along the rays are not the sensor's, if a cloud is in the world's frame."""
     if any(map(any, pair.samples(1, has_world_frame))):
         found.notes.append(
             "A cloud is in the world's frame. Ranges and their noise are measured from the origin "

@@ -72,8 +72,8 @@ def _add_fix_errors(errors: Array, seconds: float, found: Findings) -> None:
     is_set = not found.sensor or found.sensor.values.get("model") == "statistical"
     for name, part in (("horizontal", errors[:, :2]), ("vertical", errors[:, 2])):
         size = math.sqrt(distances.mean(part**2))
-        figure = Metric(f"{name.title()} error", "m", between=size, remark=remark)
-        found.add(f"{name}_error", figure, f"noise.{name}_stddev" * is_set, *_GNSS_ERRORS)
+        metric = Metric(f"{name.title()} error", "m", between=size, remark=remark)
+        found.add(f"{name}_error", metric, f"noise.{name}_stddev" * is_set, *_GNSS_ERRORS)
     for name, part in zip(("east", "north", "up"), errors.T, strict=True):
         bias = Metric(f"Mean error {name}", "m", between=distances.mean(part))
         found.add(f"bias_{name}", bias, f"bias.{name}", "noise.", "extrinsics.")
@@ -83,8 +83,8 @@ def _add_fix_scatter(places: list[Array], jumps: list[Array], found: Findings) -
     remark = "It holds the motion too, so it is the error only of a receiver at rest."
     for name, columns in (("horizontal", slice(2)), ("vertical", slice(2, 3))):
         a, b = (math.sqrt(distances.mean(each[:, columns] ** 2)) for each in places)
-        figure = Metric(f"{name.title()} scatter", "m", a, b, remark=remark)
-        found.add(f"{name}_scatter", figure, f"noise.{name}_stddev")
+        metric = Metric(f"{name.title()} scatter", "m", a, b, remark=remark)
+        found.add(f"{name}_scatter", metric, f"noise.{name}_stddev")
     gap = distances.earth_movers(*jumps)
     found.add("step_emd", Metric("Earth mover's distance of changes of step", "m", between=gap))
 

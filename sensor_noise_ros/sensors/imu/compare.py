@@ -82,13 +82,13 @@ def _allan(pair: TopicPair, name: str, values: list[Array], found: Findings, axe
     if pair.matches:
         terms = fit_allan(curves["B − A"]) if curves["B − A"] else {}
         for term, term_unit in zip(TERMS, units, strict=True):
-            figure = Metric(f"{name.title()} {term.replace('_', ' ')}", term_unit)
+            metric = Metric(f"{name.title()} {term.replace('_', ' ')}", term_unit)
             if term in terms or configured[term]:
-                figure.between, figure.uncertainty = terms.get(term, (math.nan, math.nan))
-                figure.configured = configured[term]
-                figure.remark = "" if term in terms else "Too faint for a recording of this length."
+                metric.between, metric.uncertainty = terms.get(term, (math.nan, math.nan))
+                metric.configured = configured[term]
+                metric.remark = "" if term in terms else "Too faint for a recording of this length."
                 leaks = (f"{name}.scale_stddev", *_LEAKS) if term != "noise_density" else _LEAKS[1:]
-                found.add(f"{name}_{term}", figure, f"{name}.{term}", *leaks * (term in terms))
+                found.add(f"{name}_{term}", metric, f"{name}.{term}", *leaks * (term in terms))
         size = math.sqrt(distances.mean(np.square([distances.mean(each) for each in errors.T])))
         offset = Metric(f"{name.title()} mean error", unit, between=size)
         offset.remark = "One draw of the bias, plus what errors of scale make of the signal."

@@ -13,8 +13,7 @@ def _claims(sample: TopicSample) -> str:
     # A lidar's fields count for more, since an FMCW lidar measures a velocity too.
     if sample.type != CLOUD or field_evidence(sample, LIDAR_FIELDS):
         return ""
-    frame = sample.frame if sample.messages else ""
-    is_named = _WORDS & words_of(f"{sample.topic} {frame}")
+    is_named = _WORDS & words_of(f"{sample.topic} {sample.frame}")
     return field_evidence(sample, _FIELDS) or ("by its name" if is_named else "")
 
 

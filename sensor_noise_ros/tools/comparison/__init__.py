@@ -1,1 +1,1 @@
-"""How two recordings differ, as a report to read and as figures for programs."""
+"""How two recordings differ, as a report to read and as metrics for programs."""

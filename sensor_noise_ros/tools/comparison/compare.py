@@ -22,11 +22,11 @@ from sensor_noise_ros.tools.comparison.report import (
 )
 from sensor_noise_ros.tools.comparison.timing import compare_timing
 from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, read_histories
-from sensor_noise_ros.tools.comparison.topics import find_pairs
+from sensor_noise_ros.tools.comparison.topics import DEGRADED_PREFIX, find_pairs
 
-PAGE, FIGURES = "report.html", "report.json"
+PAGE, _JSON = "report.html", "report.json"
 # What the start of each file holds, if it is a report of ours.
-_MARKS = {PAGE: (page.GENERATOR, f"<title>{TITLE}<"), FIGURES: (f'"format": "{FORMAT}"',)}
+_MARKS = {PAGE: (page.GENERATOR, f"<title>{TITLE}<"), _JSON: (f'"format": "{FORMAT}"',)}
 _LEAST_MATCHED = 0.8
 # A degraded message is recorded within this time of its original, in nanoseconds.
 _LONGEST_DELAY_NS = 5e9
@@ -68,7 +68,7 @@ def compare_recordings(
         names = [str(first.path), str(second.path)]
     report = ComparisonReport(names[0], names[1], model, comparisons, left_out, notes)
     refuse_strangers(folder)
-    page.write(folder, {FIGURES: report.as_json(), PAGE: report.as_html()})
+    page.write(folder, {_JSON: report.as_json(), PAGE: report.as_html()})
     return report
 
 
@@ -108,7 +108,6 @@ def _load_models(name: str, pairs: Sequence[TopicPair]) -> dict[str, object]:
 def _compare_topics(pair: TopicPair, paired: bool | None, model: object) -> TopicComparison:
     """Compare two topics: message by message if `paired`, which None leaves to the evidence."""
     found = Findings(pair.sensor, model)
-    measured: list[str] = []
     if not (len(pair.a) and len(pair.b)):
         mode = "empty"
     elif pair.a.checksum == pair.b.checksum and len(pair.a) == len(pair.b):
@@ -121,7 +120,6 @@ def _compare_topics(pair: TopicPair, paired: bool | None, model: object) -> Topi
         with np.errstate(all="ignore"):
             if pair.comparer.measure:
                 pair.comparer.measure(pair, found)
-                measured = list(found.figures)
             compare_timing(pair, found)
     for name, side in zip(SIDES, pair.sides, strict=True):
         if side.malformed:
@@ -132,7 +130,7 @@ def _compare_topics(pair: TopicPair, paired: bool | None, model: object) -> Topi
             found.notes.append(f"Only {name}'s first {len(side):,} messages count: {side.cut}.")
     if pair.sensor and pair.sensor.events:
         found.notes.append("A scenario changes this sensor. The rig's values are those without it.")
-    return TopicComparison(pair, mode, found, measured)
+    return TopicComparison(pair, mode, found)
 
 
 def _pair_up(pair: TopicPair, found: Findings, *, is_sure: bool) -> None:
@@ -150,7 +148,7 @@ def _pair_up(pair: TopicPair, found: Findings, *, is_sure: bool) -> None:
     if not (is_sure or is_in_step):
         return
     pair.matches = matches
-    is_copy = b.topic == f"/degraded{a.topic}"
+    is_copy = b.topic == DEGRADED_PREFIX + a.topic
     is_copy |= bool(pair.sensor and b.topic == pair.sensor.outputs["data"])
     if not (is_sure or is_copy or _is_same_scene(pair)):
         pair.matches = None

@@ -37,14 +37,14 @@ class Metric:
 
     @classmethod
     def of_sides(cls, title: str, unit: str, values: Iterable[float]) -> "Metric":
-        """Return a figure from its values in A and in B."""
+        """Return a metric from its values in A and in B."""
         a, b = values
         return cls(title, unit, a, b)
 
 
 @dataclass
 class Findings:
-    """The pictures, figures, curves and caveats of one pair of topics, gathered as they come.
+    """The pictures, metrics, curves and caveats of one pair of topics, gathered as they come.
 
     Attributes:
         sensor: Their block of the rig, if there is one.
@@ -54,20 +54,20 @@ class Findings:
     sensor: Configuration | None
     model: Any = None
     pictures: list[page.Html] = field(default_factory=list)
-    figures: dict[str, Metric] = field(default_factory=dict)
+    metrics: dict[str, Metric] = field(default_factory=dict)
     curves: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def add(self, key: str, figure: Metric, parameter: str = "", *confounders: str) -> None:
-        """Keep a figure, with the parameter that it measures and the errors that bend it."""
+    def add(self, key: str, metric: Metric, parameter: str = "", *confounders: str) -> None:
+        """Keep a metric, with the parameter that it measures and the errors that bend it."""
         if self.sensor and parameter in self.sensor.scaled:
-            figure.parameter = parameter
-            if math.isnan(figure.configured):
-                figure.configured = self.setting(parameter)
+            metric.parameter = parameter
+            if math.isnan(metric.configured):
+                metric.configured = self.setting(parameter)
             if active := self.active(*confounders):
-                figure.remark = f"{figure.remark} Also moved by {', '.join(active)}.".strip()
-        if not all(map(math.isnan, (figure.a, figure.b, figure.between, figure.configured))):
-            self.figures[key] = figure
+                metric.remark = f"{metric.remark} Also moved by {', '.join(active)}.".strip()
+        if not all(map(math.isnan, (metric.a, metric.b, metric.between, metric.configured))):
+            self.metrics[key] = metric
 
     def setting(self, parameter: str) -> float:
         """Return a parameter's value after `severity`; NaN without a rig."""

@@ -33,13 +33,11 @@ class TopicComparison:
 
     Attributes:
         mode: `paired`, `unpaired`, `identical`, or `empty` if a side has no sound message.
-        measured: The keys of the metrics that the kind added, as against those of timing.
     """
 
     pair: TopicPair
     mode: str
     found: Findings
-    measured: Sequence[str]
 
 
 @dataclass
@@ -54,7 +52,7 @@ class ComparisonReport:
     notes: Sequence[str]
 
     def as_json(self) -> str:
-        """Return the figures. What could not be measured is null."""
+        """Return the metrics. What could not be measured is null."""
         whole = {
             "format": FORMAT,
             "version": VERSION,
@@ -108,14 +106,15 @@ def summary(report: ComparisonReport) -> str:
 
 
 def _headline(comparison: TopicComparison) -> str:
-    """Return the two figures that say most about a pair of topics."""
-    keys = (*(comparison.pair.comparer.headlines or comparison.measured), "latency")
-    figures = [comparison.found.figures[key] for key in keys if key in comparison.found.figures]
-    told = [figure for figure in figures if math.isfinite(figure.between)][:2]
+    """Return the two metrics that say most about a pair of topics."""
+    pair, found = comparison.pair, comparison.found
+    keys = [*pair.comparer.headlines, "latency"]
+    if pair.comparer.measure and not pair.comparer.headlines:
+        keys = list(found.metrics)
+    metrics = [found.metrics[key] for key in keys if key in found.metrics]
+    told = [each for each in metrics if math.isfinite(each.between)][:2]
     lines = [f"{each.title} {_written(each, each.between)}" for each in told]
-    both = [
-        each for each in figures if math.isfinite(each.a + each.b) and not comparison.pair.matches
-    ]
+    both = [each for each in metrics if math.isfinite(each.a + each.b) and not pair.matches]
     lines[:0] = [f"{e.title} {_written(e, e.b)} against {_written(e, e.a)}" for e in both[:1]]
     return " · ".join(lines[:2])
 
@@ -136,33 +135,33 @@ def _section(comparison: TopicComparison, anchor: str) -> page.Html:
     about = page.strong("A"), source(a), page.strong("B"), source(b)
     found = comparison.found
     parts = [page.paragraph(*about, page.small(_MODES[comparison.mode])), *found.pictures]
-    if found.figures:
-        parts.append(_table(list(found.figures.values())))
+    if found.metrics:
+        parts.append(_table(list(found.metrics.values())))
     return page.section(_title(comparison), *parts, *map(page.note, found.notes), anchor=anchor)
 
 
-def _table(figures: Sequence[Metric]) -> page.Html:
-    between = [_written(each, each.between, each.uncertainty) for each in figures]
+def _table(metrics: Sequence[Metric]) -> page.Html:
+    between = [_written(each, each.between, each.uncertainty) for each in metrics]
     columns: dict[str, Sequence[str]] = {
-        "A": [_written(each, each.a) for each in figures],
-        "B": [_written(each, each.b) for each in figures],
+        "A": [_written(each, each.a) for each in metrics],
+        "B": [_written(each, each.b) for each in metrics],
         "B against A": [text and page.strong(text) for text in between],
-        "Rig": [_written(each, each.configured) for each in figures],
-        "Parameter": [each.parameter for each in figures],
+        "Rig": [_written(each, each.configured) for each in metrics],
+        "Parameter": [each.parameter for each in metrics],
     }
     filled = {head: cells for head, cells in columns.items() if any(cells)}
     numeric = [at for at, head in enumerate(filled, 1) if head != "Parameter"]
-    titles = [page.join([each.title, page.small(each.remark)]) for each in figures]
+    titles = [page.join([each.title, page.small(each.remark)]) for each in metrics]
     rows = zip(titles, *filled.values(), strict=True)
     return page.table(["Figure", *filled], rows, numeric)
 
 
-def _written(figure: Metric, value: float, uncertainty: float = math.nan) -> str:
+def _written(metric: Metric, value: float, uncertainty: float = math.nan) -> str:
     """Write a value to three digits, or to those that it is sure of, in a unit for its row."""
     if not math.isfinite(value):
         return ""
-    unit, factor = figure.unit, 100.0 if figure.unit == "%" else 1.0
-    row = figure.a, figure.b, figure.between, figure.configured
+    unit, factor = metric.unit, 100.0 if metric.unit == "%" else 1.0
+    row = metric.a, metric.b, metric.between, metric.configured
     if _TAKES_MILLI.fullmatch(unit) and not any(abs(each) >= 1 for each in row):
         unit, factor = f"m{unit}", 1e3
     value, uncertainty = round(value * factor, 6), round(uncertainty * factor, 6)
@@ -187,9 +186,9 @@ def _described(comparison: TopicComparison) -> dict[str, Any]:
         return {"topic": side.topic, "type": kind, "frame": side.frame, "messages": len(side)}
 
     # Shares are stored as fractions, and only the page writes them as percentages.
-    figures = {
-        key: asdict(figure) | {"unit": figure.unit.replace("%", "fraction")}
-        for key, figure in comparison.found.figures.items()
+    metrics = {
+        key: asdict(metric) | {"unit": metric.unit.replace("%", "fraction")}
+        for key, metric in comparison.found.metrics.items()
     }
     return {
         "sensor": comparison.pair.kind,
@@ -197,7 +196,7 @@ def _described(comparison: TopicComparison) -> dict[str, Any]:
         "a": source(comparison.pair.a),
         "b": source(comparison.pair.b),
         "matched": len(comparison.pair.matches) if comparison.pair.matches else None,
-        "figures": figures,
+        "figures": metrics,
         "curves": comparison.found.curves,
         "notes": comparison.found.notes,
     }

@@ -13,7 +13,7 @@ from sensor_noise_ros.tools.comparison.matching import Matches, period_ns
 from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
 from sensor_noise_ros.tools.measures.estimate import mean_of
 from sensor_noise_ros.tools.measures.scatter import runs_of
-from sensor_noise_ros.tools.measures.timing import cadence_of, delays_of
+from sensor_noise_ros.tools.measures.timing import cadence_of, delays_of, latency_of
 
 # Record times further apart than this, in seconds, are on different clocks.
 _LONGEST_DELAY = 60.0
@@ -70,14 +70,13 @@ def _latency(pair: TopicPair, matches: Matches, found: Findings, axes: Axes) -> 
         delays = np.empty(0)
     plots.histogram(axes, [1e3 * delays], "Added latency", "ms")
     if len(delays) > 1:
-        mean, error = mean_of(delays)
+        (mean, error), (jitter, jitter_error) = latency_of(delays)
         latency = Metric("Added latency", "s", between=mean, uncertainty=error)
         latency.configured = found.setting("timing.latency") or found.setting(
             "timing.latency_jitter"
         )
         found.add("latency", latency, "timing.latency")
-        jitter, error = mean_of((delays - mean) ** 2).root()
-        scatter = Metric("Latency jitter", "s", between=jitter, uncertainty=error)
+        scatter = Metric("Latency jitter", "s", between=jitter, uncertainty=jitter_error)
         found.add("latency_jitter", scatter, "timing.latency_jitter")
 
 
@@ -98,8 +97,8 @@ def _stamps(pair: TopicPair, matches: Matches, found: Findings, axes: Axes) -> N
         ("clock_offset", "Clock offset", "s", offset, offset_error),
         ("clock_drift_ppm", "Clock drift", "ppm", 1e6 * drift, 1e6 * drift_error),
     ):
-        figure = Metric(title, unit, between=float(value), uncertainty=float(error))
-        found.add(key, figure, f"timing.{key}")
+        metric = Metric(title, unit, between=float(value), uncertainty=float(error))
+        found.add(key, metric, f"timing.{key}")
     if jitter > period_ns(stamps_ns) * 1e-9 / 6:
         found.notes.append(
             "The stamps jitter by a good part of a period, so some messages are matched with their "

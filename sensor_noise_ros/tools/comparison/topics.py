@@ -10,7 +10,7 @@ from sensor_noise_ros.tools.comparison.topic_pair import TopicHistory, TopicPair
 from sensor_noise_ros.tools.discovery.recorded import recorded_kind
 from sensor_noise_ros.tools.discovery.sample import kinds_taking, types_sent_by
 
-_PREFIX = "/degraded"
+DEGRADED_PREFIX = "/degraded"
 
 
 def find_pairs(
@@ -22,7 +22,9 @@ def find_pairs(
     names = list(dict.fromkeys(chosen))
     for topic in sorted(_sensor_topics(a) | sensors.keys() & a.topics.keys()):
         outputs = [sensors[topic].outputs["data"]] if topic in sensors else []
-        copies = [name for name in (*outputs, _PREFIX + topic) if is_one or name not in a.topics]
+        copies = [
+            name for name in (*outputs, DEGRADED_PREFIX + topic) if is_one or name not in a.topics
+        ]
         partners = [name for name in copies + [topic] * (not is_one) if name in b.topics]
         if partners and not any(topic == x or partners[0] == y for x, y in chosen):
             names.append((topic, partners[0]))
@@ -50,7 +52,7 @@ def find_pairs(
         left_out += [f"{name} of {side} has no partner." for name in alone]
     left_out += [f"The rig's input {name} is not in A." for name in sensors if name not in a.topics]
     if not pairs:
-        how = f"its {_PREFIX} copy" if is_one else "one of the same name"
+        how = f"its {DEGRADED_PREFIX} copy" if is_one else "one of the same name"
         advice = f"No sensor's topic pairs with {how}. Name a pair with --pair A_TOPIC=B_TOPIC."
         raise SensorNoiseError("\n".join([advice, *left_out]))
     return sorted(pairs, key=lambda pair: (pair.comparer.rank, pair.kind)), left_out

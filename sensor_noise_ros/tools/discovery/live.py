@@ -12,6 +12,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 
+from sensor_noise_ros.bag.clock import CLOCK_TOPIC
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import plain_frame
@@ -20,13 +21,7 @@ from sensor_noise_ros.nodes.context import ros_context
 from sensor_noise_ros.nodes.endpoints import TopicSpec, subscribe
 from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
 from sensor_noise_ros.params.kinds import KINDS
-from sensor_noise_ros.tools.discovery.sample import (
-    CLOCK_TOPIC,
-    SourceSample,
-    TopicSample,
-    holds_mounts,
-    wanted,
-)
+from sensor_noise_ros.tools.discovery.sample import SourceSample, TopicSample, holds_mounts, wanted
 
 _LOOK_INTERVAL = 0.1
 # Mounts that come once a simulated second may take this many times the time for listening.

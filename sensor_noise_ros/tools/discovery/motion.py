@@ -10,10 +10,9 @@ from sensor_noise_ros.maths.timeline import RESET_NS
 from sensor_noise_ros.messages import geometry
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.params.kinds import parameters_of
-from sensor_noise_ros.pipeline.auxiliary import TF_TYPE
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE
 from sensor_noise_ros.tools.discovery.sample import (
     ODOMETRY_TYPE,
-    TF_TOPICS,
     SourceSample,
     TopicSample,
     kinship,
@@ -29,10 +28,12 @@ class OdometrySources:
         self._transforms = [
             (transform, sample.topic == "/tf_static")
             for sample in source.of_type(TF_TYPE)
-            if sample.topic in TF_TOPICS
+            if sample.topic in TF_TOPICS.values()
             for transform in _transforms_of(sample)
         ]
-        self._other_mounts = [s for s in source.of_type(TF_TYPE) if s.topic not in TF_TOPICS]
+        self._other_mounts = [
+            s for s in source.of_type(TF_TYPE) if s.topic not in TF_TOPICS.values()
+        ]
         self.frames = self._frames_until(math.inf)
         parents = {child: parent for (parent, child, *_), _ in self._transforms}
         self.odometry_for = Vehicles(self.odometries, sensors, parents).odometry_for

@@ -3,15 +3,10 @@
 from itertools import islice
 from pathlib import Path
 
+from sensor_noise_ros.bag.clock import CLOCK_TOPIC
 from sensor_noise_ros.bag.contents import Topic
 from sensor_noise_ros.bag.recording import Recording, open_recording
-from sensor_noise_ros.tools.discovery.sample import (
-    CLOCK_TOPIC,
-    SourceSample,
-    TopicSample,
-    kinds_taking,
-    wanted,
-)
+from sensor_noise_ros.tools.discovery.sample import SourceSample, TopicSample, kinds_taking, wanted
 
 _TELLING_MESSAGES = 3
 

@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from sensor_noise_ros.bag.clock import CLOCK_TOPIC
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.params import names
 from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.tools.discovery.motion import OdometrySources
 from sensor_noise_ros.tools.discovery.sample import (
-    CLOCK_TOPIC,
     ODOMETRY_TYPE,
     Candidate,
     SourceSample,

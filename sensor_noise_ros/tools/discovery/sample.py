@@ -12,11 +12,9 @@ from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import frame_of, stamp_of
 from sensor_noise_ros.params.kinds import KINDS
-from sensor_noise_ros.pipeline.auxiliary import TF_TYPE, auxiliary_types
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE, auxiliary_types
 from sensor_noise_ros.tools.rig_text import Block
 
-CLOCK_TOPIC = "/clock"
-TF_TOPICS = ("/tf", "/tf_static")
 ODOMETRY_TYPE = "nav_msgs/msg/Odometry"
 
 # Enough to see a partial sweep move on, and enough transforms to hear every frame.
@@ -67,8 +65,8 @@ class TopicSample:
 
     @property
     def frame(self) -> str:
-        """The frame of the first message."""
-        return frame_of(self.messages[0])
+        """The frame of the first message; empty if there is none."""
+        return frame_of(self.messages[0]) if self.messages else ""
 
     @property
     def stamps(self) -> list[int]:
@@ -127,7 +125,7 @@ def wanted(topic: str, type_name: str) -> int:
     if is_degraded(topic):
         return 0
     if type_name == TF_TYPE:
-        return _TRANSFORMS if topic in TF_TOPICS or holds_mounts(topic, type_name) else 0
+        return _TRANSFORMS if topic in TF_TOPICS.values() or holds_mounts(topic, type_name) else 0
     is_auxiliary = any(type_name in auxiliary_types(kind).values() for kind in KINDS)
     return _MESSAGES if kinds_taking(type_name) or is_auxiliary else 0
 

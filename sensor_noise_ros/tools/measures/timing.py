@@ -35,13 +35,6 @@ class Cadence(NamedTuple):
     gaps: Array
 
 
-class Latency(NamedTuple):
-    """The mean and standard deviation of the time from stamp to record, in seconds."""
-
-    mean: Estimate
-    jitter: Estimate
-
-
 def cadence_of(times_ns: Array) -> Cadence | None:
     """Return the beat of stamps or record times; None if fewer than three differ."""
     steps = np.diff(np.unique(times_ns)) / 1e9
@@ -76,10 +69,10 @@ def delays_of(stamps_ns: Array, records_ns: Array) -> Floats | None:
     return delays if len(delays) and 0 <= np.median(delays) < _LONGEST_LATENCY else None
 
 
-def latency_of(delays: Floats, stamp_jitter: float = 0.0) -> Latency:
-    """Return the latency in some delays, whose scatter holds that of the stamps too."""
+def latency_of(delays: Floats, stamp_jitter: float = 0.0) -> tuple[Estimate, Estimate]:
+    """Return the mean and the jitter of some delays, whose scatter holds the stamps' jitter too."""
     variance = mean_of((delays - delays.mean()) ** 2)
-    return Latency(mean_of(delays), variance.less(stamp_jitter**2).root())
+    return mean_of(delays), variance.less(stamp_jitter**2).root()
 
 
 def _missing(steps: Floats, period: float) -> Floats:
