@@ -12,6 +12,8 @@ from sensor_noise_ros.simd.kernel import vector_kernel
 
 _DATATYPES = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 8: "f8"}
 _NUMBERS = {kind: number for number, kind in _DATATYPES.items()}
+# INT64, UINT64 and BOOL are read, but never added to a cloud: before Lyrical, no reader knows them.
+_DATATYPES |= {9: "i8", 10: "u8", 11: "u1"}
 
 
 class Field(NamedTuple):
@@ -86,7 +88,7 @@ def _checked(
                 f"{point_step}."
             )
         if (name, _DATATYPES[datatype], count) == ("timestamp", "u4", 2):
-            # PointField has no 64-bit integer, so Isaac Sim declares its time as two halves.
+            # Isaac Sim declares its time as two halves, for want of UINT64.
             dtype = np.dtype(f"{dtype.str[0]}u8")
         fields.setdefault(name.lower(), Field(int(offset), dtype))
     return fields

@@ -58,7 +58,7 @@ class PointTimes:
         if self.per_second == 1 and not self.is_absolute:
             return seconds
         values: Array = np.multiply(seconds, self.per_second, dtype=float)
-        if self.is_absolute and self.values.dtype.kind == "u":
+        if self.is_absolute and self.values.dtype.kind != "f":
             return np.maximum(np.rint(values).astype(np.int64) + stamp_ns, 0)
         if self.is_absolute:
             values += stamp_ns * (self.per_second / 1e9)
@@ -67,8 +67,8 @@ class PointTimes:
     def shifted(self, shift_ns: int) -> Array:
         """Return absolute times moved with their header. Zeros stay."""
         moved: Array
-        if self.values.dtype.kind == "u":
-            moved = np.maximum(self.values.astype(np.int64) + shift_ns, 0).astype(np.uint64)
+        if self.values.dtype.kind != "f":
+            moved = np.maximum(self.values.astype(np.int64) + shift_ns, 0).astype(self.values.dtype)
         else:
             moved = self.values + shift_ns * (self.per_second / 1e9)
         return np.where(self.values == 0, self.values, moved)

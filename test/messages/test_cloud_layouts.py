@@ -42,6 +42,8 @@ LAYOUTS = {
     ),
     "livox": layout(26, "intensity@12 tag:u1@16 line:u1@17 timestamp:f8@18"),
     "hesai and robosense": layout(26, "intensity@12 ring:u2@16 timestamp:f8@18"),
+    "int64": layout(32, "intensity@12 timestamp:i8@16 id:u8@24"),
+    "uint64 and bool": layout(25, "intensity@12 timestamp:u8@16 is_ground:b1@24"),
 }
 # For each driver: the field, its units in a second, and whether it is absolute.
 TIMES = {
@@ -51,6 +53,8 @@ TIMES = {
     "ouster": ("t", 1e9, False),
     "livox": ("timestamp", 1e9, True),
     "hesai and robosense": ("timestamp", 1, True),
+    "int64": ("timestamp", 1e9, True),
+    "uint64 and bool": ("timestamp", 1e9, True),
 }
 ERRORS = {"noise.range_stddev": 0.05, "extrinsics.yaw_deg": 2.0, "extrinsics.z": 0.3}
 FORWARD = (10, 0, 0, 0, 0, 0)
@@ -97,9 +101,19 @@ def test_rclpy_messages_give_the_same_bytes(name):
     assert build.cdr(build.from_rclpy(output)) == build.cdr(expected)
 
 
+@pytest.mark.parametrize("name", ["int64", "uint64 and bool"])
+def test_integer_times_move_with_the_stamp_to_the_nanosecond(name):
+    times = STAMP_NS + 1001 * np.arange(len(XYZ))
+    clean = message_of(points_in(LAYOUTS[name], XYZ, timestamp=times))
+    output = degraded("lidar", clean, {"timing.clock_offset": 0.5})
+    assert read(output)["timestamp"].tolist() == (times + build.SECOND // 2).tolist()
+
+
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_sensor_msgs_py_reads_the_output(name):
     reader = pytest.importorskip("sensor_msgs_py.point_cloud2")
+    if "int64" in name and not hasattr(reader.PointField, "INT64"):
+        pytest.skip("this distribution's PointField has no INT64")
     params = {**ERRORS, "points.dropout": 0.2, "scan.period": 0.1}
     output = degraded("lidar", build.as_rclpy(driver_cloud(name)), params, FORWARD)
     points, expected = reader.read_points(output), read(build.from_rclpy(output))
@@ -216,7 +230,8 @@ def test_a_malformed_cloud_is_refused_with_its_cause(kind, spoil, cause):
 @st.composite
 def random_clouds(draw):
     """Return a cloud with any layout, whose first points have no data."""
-    types, order = st.sampled_from(sorted(build.POINT_TYPES)), draw(st.sampled_from("<>"))
+    types = st.sampled_from(sorted(build.POINT_TYPES.keys() - {"b1"}))
+    order = draw(st.sampled_from("<>"))
     kinds = dict.fromkeys("xyz", draw(st.sampled_from(["f4", "f8", "i2", "i4"])))
     kinds["intensity"] = draw(types)
     kinds |= {f"other{i}": draw(types) for i in range(draw(st.integers(0, 4)))}

@@ -23,6 +23,7 @@ STORE.register(
 )
 SECOND = 1_000_000_000
 POINT_TYPES = {"i1": 1, "u1": 2, "i2": 3, "u2": 4, "i4": 5, "u4": 6, "f4": 7, "f8": 8}
+POINT_TYPES |= {"i8": 9, "u8": 10, "b1": 11}
 
 
 def shared_data(relative):

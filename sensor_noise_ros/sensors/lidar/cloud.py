@@ -141,8 +141,8 @@ def _measured_columns(
         columns[cloud.first_of(INTENSITY_FIELDS)] = echoes.intensities
     for name, values in columns.items():
         # Points with no data keep the digits that float32 cannot hold.
-        if not np.can_cast(cloud.fields[name].dtype, np.float32):
-            columns[name] = np.where(echoes.ranges > 0, values, cloud.view(name))
+        if not np.can_cast(dtype := cloud.fields[name].dtype, np.float32):
+            columns[name] = np.where(echoes.ranges > 0, fitted(values, dtype), cloud.view(name))
     return columns
 
 
