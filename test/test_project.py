@@ -1,6 +1,7 @@
 """The project keeps its shape: layers, generated docs, packaging and shipped files."""
 
 import ast
+import json
 import re
 import subprocess
 import sys
@@ -145,3 +146,11 @@ def test_the_rigs_in_the_docs_are_valid_and_their_links_lead_somewhere(page, tmp
             assert load_rig(tmp_path / "rig.yaml")
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+
+
+def test_the_shipped_carla_camera_is_lit_but_has_no_effects_of_its_own():
+    (vehicle,) = json.loads((ROOT / "config/objects.json").read_text())["objects"]
+    (camera,) = (each for each in vehicle["sensors"] if each["type"] == "sensor.camera.rgb")
+    # CARLA counts lighting, shadows and gamma as post-processing.
+    assert camera["enable_postprocess_effects"] is True
+    assert not any(camera[f"{each}_intensity"] for each in ("motion_blur", "bloom", "lens_flare"))
