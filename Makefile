@@ -47,8 +47,7 @@ $(VENV)/installed-for-tests: $(VENV)/installed test/requirements.txt
 
 .venv-jazzy/installed-jazzy: setup.py
 	$(PYTHON) -m venv .venv-jazzy
-	.venv-jazzy/bin/pip install --quiet --editable ".[test]" "numpy<2" \
-		"ros-rclpy[fastrtps]==7.1.6" $(foreach kind,diagnostic nav sensor,ros-$(kind)-msgs==5.3.6) \
+	.venv-jazzy/bin/pip install --quiet --editable ".[standalone-jazzy,test]" \
 		-r test/interfaces/requirements-jazzy.txt
 	.venv-jazzy/bin/python test/interfaces/generate.py
 	touch $@

@@ -22,8 +22,10 @@
   <!-- This brings mcap, lz4 and zstandard, which have no keys of their own. -->
   <exec_depend>mcap-ros2-support</exec_depend>
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
+  <!-- Ubuntu 24.04 lacks it, and rosdep has no key for pip's. The README has the command. -->
+  <exec_depend condition="$ROS_DISTRO == humble">python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pymap3d</exec_depend>

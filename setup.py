@@ -28,6 +28,7 @@ setup(
     python_requires=">=3.10",
     install_requires=[
         "click>=8.0",
+        "filelock>=3.6",
         "lz4",
         "matplotlib>=3.5",
         "mcap>=1.1",
@@ -49,6 +50,14 @@ setup(
             "ros-diagnostic-msgs==5.5.1",
             "ros-nav-msgs==5.5.1",
             "ros-sensor-msgs==5.5.1",
+        ],
+        # The same for Jazzy, since the distribution must be the simulator's.
+        "standalone-jazzy": [
+            "numpy<2",
+            "ros-rclpy[fastrtps]==7.1.6",
+            "ros-diagnostic-msgs==5.3.6",
+            "ros-nav-msgs==5.3.6",
+            "ros-sensor-msgs==5.3.6",
         ],
         "cluster": ["dask[distributed]"],
         "features": ["pillow", "torch", "transformers"],

@@ -2,13 +2,18 @@
 
 import os
 import signal
+import sys
 from contextlib import ExitStack
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from sensor_noise_ros.nodes import transport
+
+# For `support`. Humble has pytest 6, which lacks the `pythonpath` option.
+sys.path.insert(0, str(Path(__file__).parent))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

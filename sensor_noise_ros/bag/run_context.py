@@ -79,6 +79,7 @@ def _remove_on_failure(stack: ExitStack, log: Path) -> None:
         with suppress(OSError):
             path.rmdir() if path.is_dir() else path.unlink()
 
-    for path in (log.parent, log.with_name(manifest.FILE_NAME), log, manifest.journal_of(log)):
+    shared = map(log.with_name, (manifest.FILE_NAME, manifest.LOCK_NAME))
+    for path in (log.parent, *shared, log, manifest.journal_of(log)):
         if not path.exists():
             stack.callback(remove, path)

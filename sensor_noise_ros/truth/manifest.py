@@ -5,7 +5,6 @@ to a journal beside its log, which goes into the manifest at the end.
 """
 
 import base64
-import fcntl
 import json
 import os
 import platform
@@ -15,6 +14,8 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 import sensor_noise_ros
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.params.configuration import Configuration
@@ -22,6 +23,7 @@ from sensor_noise_ros.pipeline.pending import PendingMessage
 
 FORMAT = 1
 FILE_NAME = "manifest.json"
+LOCK_NAME = ".manifest.lock"
 
 
 class Entry:
@@ -87,16 +89,14 @@ def changes_of(folder: Path, entry: Mapping[str, Any]) -> list[dict[str, Any]]:
 def store(folder: Path, name: str, entry: dict[str, Any]) -> None:
     """Put a sensor's entry into the manifest, which all the nodes of a rig share."""
     path, draft = folder / FILE_NAME, folder / f".{FILE_NAME}.{os.getpid()}"
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(folder / LOCK_NAME):
         sensors = read(path)["sensors"] if path.exists() else {}
         manifest = {"format": FORMAT, "versions": versions(), "sensors": sensors | {name: entry}}
-        draft.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-        os.close(lock)
+        try:
+            draft.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def read(path: Path) -> dict[str, Any]:

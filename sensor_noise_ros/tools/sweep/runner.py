@@ -4,7 +4,6 @@ Its standard input is its lifeline. When that closes, be it because whoever star
 it ends the command's process group, removes the bag and leaves.
 """
 
-import fcntl
 import os
 import pickle
 import shutil
@@ -14,10 +13,12 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
+
+from filelock import FileLock
 
 from sensor_noise_ros.bag.degrade import degrade_bag, summary_of
 from sensor_noise_ros.errors import SensorNoiseError
@@ -157,14 +158,15 @@ def _free_domain() -> Iterator[int]:
     for domain in _DOMAINS:
         if str(domain) == os.environ.get("ROS_DOMAIN_ID"):
             continue
-        lock = Path(tempfile.gettempdir(), f"sensor_noise_domain_{domain}.lock")
-        with ExitStack() as stack:
-            try:
-                descriptor = os.open(lock, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-                stack.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except OSError:
-                continue
+        path = Path(tempfile.gettempdir(), f"sensor_noise_domain_{domain}.lock")
+        # Older releases of filelock would follow a link, and empty the file that it leads to.
+        if path.is_symlink():
+            continue
+        try:
+            lock = FileLock(path).acquire(timeout=0)
+        except OSError:
+            continue
+        with lock:
             yield domain
             return
     raise SensorNoiseError(f"All {len(_DOMAINS)} ROS domains are taken. Run fewer jobs at once.")

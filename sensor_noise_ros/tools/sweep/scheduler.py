@@ -1,5 +1,6 @@
 """Carry a campaign out: the clean run first, then every grid point or search side by side."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -8,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.sweep import store, worker_pool
 from sensor_noise_ros.tools.sweep.campaign import Campaign
@@ -39,6 +41,8 @@ def run_sweep(
         reuse: Whether earlier outcomes count. With None they do if their sweep did not finish.
         tell: Takes each line that the user should read.
     """
+    if not scheduler and not hasattr(os, "killpg"):
+        raise SensorNoiseError("A sweep needs process groups, which Windows lacks. Use WSL.")
     with (
         worker_pool.cluster(scheduler) if scheduler else worker_pool.local(jobs) as workers,
         store.open_store(campaign, reuse, tell) as folder,

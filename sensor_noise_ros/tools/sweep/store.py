@@ -1,6 +1,5 @@
 """The output folder: whose it is, and which of the outcomes in it still hold."""
 
-import fcntl
 import hashlib
 import json
 import shutil
@@ -8,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 import sensor_noise_ros
 from sensor_noise_ros.errors import SensorNoiseError
@@ -80,15 +81,16 @@ def open_store(
     folder = campaign.output
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / _LOCK).exists() and any(folder.iterdir()):
+        names = {path.name for path in folder.iterdir()}
+        if names and not names & {_STATE, _LOCK}:
             raise SensorNoiseError(
                 f"{folder} holds files that no sweep made. Set another 'output'."
             )
-        with (folder / _LOCK).open("ab") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise SensorNoiseError(f"Another sweep is writing to {folder}.") from error
+        try:
+            lock = FileLock(folder / _LOCK).acquire(timeout=0)
+        except Timeout as error:
+            raise SensorNoiseError(f"Another sweep is writing to {folder}.") from error
+        with lock:
             store = Store(campaign)
             store.prepare(reuse, tell)
             try:
