@@ -14,10 +14,9 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.access import type_of
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
-from sensor_noise_ros.nodes.capacity import QUEUE_BYTES
+from sensor_noise_ros.nodes.backlog import QUEUE_BYTES
 from sensor_noise_ros.nodes.context import ros_context
 from sensor_noise_ros.nodes.endpoints import TopicSpec, subscribe
-from sensor_noise_ros.nodes.inlet import ReadByHand
 from sensor_noise_ros.tools import scene
 from sensor_noise_ros.tools.probe import Probe
 
@@ -90,11 +89,9 @@ def listen(pipe, streams):
         for topic, _, type_name, data in streams:
             if topic.endswith("/data"):
                 # Deep, so that a listener short of CPU does not lose what a node has delivered.
-                options = {"depth": min(QUEUE_BYTES // len(data), 5000), "group": ReadByHand()}
+                depth = min(QUEUE_BYTES // len(data), 5000)
                 output = f"/degraded{topic}"
-                readers[topic] = subscribe(
-                    probe, output, TopicSpec(type_name), lambda _: None, **options
-                )
+                readers[topic] = subscribe(probe, output, TopicSpec(type_name), depth=depth)
                 probe.wait(partial(probe.count_publishers, output), output, 300)
         pipe.send("ready")
         heard = {topic: array("q") for topic in readers}

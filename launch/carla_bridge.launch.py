@@ -20,7 +20,7 @@ from launch_ros.substitutions import FindPackageShare
 from launch import Action, LaunchContext, LaunchDescription
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.tools.launching import (
-    SHARED_ARGUMENTS,
+    LAUNCH_ARGUMENTS,
     STOCK_VEHICLE,
     launched_rig,
     node_arguments,
@@ -36,7 +36,7 @@ def share(package: str, *parts: str) -> PathJoinSubstitution:
 def nodes(context: LaunchContext) -> list[Action]:
     """Return the rig's nodes."""
     given = context.launch_configurations
-    return [Node(**each) for each in node_arguments(launched_rig(given, given["vehicle"]))]
+    return [Node(**each) for each in node_arguments(launched_rig(given, given["vehicle"]), given)]
 
 
 def bridge(context: LaunchContext) -> list[Action]:
@@ -65,7 +65,7 @@ def generate_launch_description() -> LaunchDescription:
     arguments = {
         "vehicle": (STOCK_VEHICLE, "The role name of the vehicle."),
         "rig": (share("sensor_noise_ros", "config", "carla_bridge.yaml"), "The rig file."),
-        **{name: ("", description) for name, description in SHARED_ARGUMENTS.items()},
+        **{name: ("", description) for name, description in LAUNCH_ARGUMENTS.items()},
         "bridge": ("false", "Also start the bridge, and spawn the vehicle."),
         "objects": (share("sensor_noise_ros", "config", "objects.json"), "What to spawn."),
         "timeout": ("10", "Seconds for which the bridge waits for the CARLA server."),

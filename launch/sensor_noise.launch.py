@@ -4,12 +4,13 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from sensor_noise_ros.tools.launching import SHARED_ARGUMENTS, launched_rig, node_arguments
+from sensor_noise_ros.tools.launching import LAUNCH_ARGUMENTS, launched_rig, node_arguments
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     """Return the rig's nodes."""
-    return [Node(**each) for each in node_arguments(launched_rig(context.launch_configurations))]
+    given = context.launch_configurations
+    return [Node(**each) for each in node_arguments(launched_rig(given), given)]
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -19,7 +20,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("rig", description="The rig file."),
             *(
                 DeclareLaunchArgument(name, default_value="", description=description)
-                for name, description in SHARED_ARGUMENTS.items()
+                for name, description in LAUNCH_ARGUMENTS.items()
             ),
             OpaqueFunction(function=nodes),
         ]

@@ -16,7 +16,6 @@ from sensor_noise_ros.bag.run_context import RunContext
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE
 from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.pipeline.delivery import Delivery, Outbox
 from sensor_noise_ros.pipeline.pending import PendingMessage
@@ -67,9 +66,7 @@ class BagSensor:
         self._sources: dict[int | None, tuple[int, Envelope]] = {}
 
         if route.needs_tf:
-            for role, name in TF_TOPICS.items():
-                if name in recording.topics and recording.topics[name].type == TF_TYPE:
-                    self.reads[role] = name
+            self.reads |= plan.tf_topics(configuration)
         for role, name in self.reads.items():
             if role != "data" and recording.topics[name].count:
                 self._degrader.expect(role)

@@ -11,7 +11,7 @@ from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kinds import KINDS, inputs_of
-from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE, auxiliary_types
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE, auxiliary_types, tf_topic
 from sensor_noise_ros.pipeline.scenario_player import ScenarioPlayer
 from sensor_noise_ros.truth.replay import Replay
 
@@ -77,6 +77,14 @@ class Plan:
         if name in self._recording.topics:
             return self._recording.codec(name)
         return codec_of(self.topics[name], self._recording.dialect)
+
+    def tf_topics(self, configuration: Configuration) -> dict[str, str]:
+        """Return the recorded topics that bring a sensor's transforms, by role."""
+        recorded = {name for name, each in self._recording.topics.items() if each.type == TF_TYPE}
+        found = {role: tf_topic(configuration, role, recorded.__contains__) for role in TF_TOPICS}
+        for role in (each for each in found if configuration.values.get(f"motion.{each}")):
+            self._recording.topic(found[role])
+        return {role: name for role, name in found.items() if name in recorded}
 
     def _route(self, configuration: Configuration, replay: Replay | None) -> Route:
         try:

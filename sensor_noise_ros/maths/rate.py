@@ -42,7 +42,8 @@ class Rate:
             self._counts.append(self._count)
             self._start_ns, self._count = time_ns, 0
             self._measure()
-        self._count += 1
+        # A late message is no part of a burst.
+        self._count += time_ns >= self._start_ns
 
     def _measure(self) -> None:
         steps: Sequence[int] = self._steps

@@ -2,6 +2,7 @@
 
 import ctypes
 import platform
+from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 _KEPT_BYTES = 400 << 20
@@ -22,6 +23,7 @@ def keep_freed_memory() -> None:
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
 
 
+@cache
 def reserve() -> None:
     """Fault in memory for large frames before the first comes, for `keep_freed_memory` to keep.
 

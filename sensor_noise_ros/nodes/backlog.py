@@ -3,23 +3,46 @@
 from collections import deque
 from collections.abc import Callable
 
+from sensor_noise_ros.maths.rate import BURST_NS
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes.capacity import QUEUE_BYTES, size_of
+from sensor_noise_ros.messages.header import stamp_of
 
+# A second of 1080p at 30 Hz, or eight 4K frames.
+QUEUE_BYTES = 256 << 20
 # Thousands of small messages, or one large frame.
 _AHEAD_BYTES = 4 << 20
-# What the pipeline may keep while it waits for companions.
+# What the pipeline may keep while it waits for other inputs.
 _STARTED_BYTES = 64 << 20
+# What a message costs as Python objects, beside its buffer.
+_OVERHEAD_BYTES = 2048
+# A wait that is shorter than the first is no sign of overload, and one of the second always is.
+_PROMPT_NS, _OLDEST_NS = 5_000_000, 2_000_000_000
+# Input that comes too fast for longer than this is no burst.
+_BURST_NS = 500_000_000
+
+
+def size_of(message: Message) -> int:
+    """Return about how many bytes a message holds."""
+    data = getattr(message, "data", b"")
+    return _OVERHEAD_BYTES + (len(data) if hasattr(data, "__len__") else 0)
 
 
 class Backlog:
-    """A queue, bounded in bytes and in age, that sheds its oldest messages and counts them."""
+    """A queue, bounded in bytes and in age, that sheds its oldest messages and counts them.
+
+    It works off a burst or a stall without loss. But if the node cannot keep up with the stream, a
+    queue would only make every message late, so it skips to the newest.
+    """
 
     def __init__(self, on_shed: Callable[[Message], None]) -> None:
         self.shed = 0
         self._on_shed = on_shed
         self._queue: deque[tuple[Message, int, int]] = deque()
         self._bytes = self._started_bytes = 0
+        # When the latest messages were started, and the arrival and wait of the first that waited.
+        self._starts: deque[int] = deque(maxlen=2)
+        self._first_late: tuple[int, int] | None = None
+        self._skips_until_ns = 0
 
     def __len__(self) -> int:
         return len(self._queue)
@@ -45,25 +68,32 @@ class Backlog:
         while self._bytes > QUEUE_BYTES and len(self._queue) > 1:
             self._shed()
 
-    def first(self, oldest_ns: int, add_another: Callable[[], bool]) -> Message:
-        """Shed what arrived before a time, but never the newest, and return the next message.
+    def first(self, now_ns: int, max_age_ns: int, add_another: Callable[[], bool]) -> Message:
+        """Shed what is too old, but never the newest, and return the next message.
 
         Args:
-            oldest_ns: The time.
+            now_ns: The wall time.
+            max_age_ns: How long a message may wait, if the user has said so.
             add_another: Adds a message that waits elsewhere, and tells whether there was one.
         """
-        while self._queue[0][1] < oldest_ns:
+        if now_ns - self._queue[0][1] < _PROMPT_NS:
+            self._first_late = None
+        elif not max_age_ns and (len(self._queue) > 1 or add_another()):
+            skips = now_ns < self._skips_until_ns or self._falls_behind(now_ns)
+            self._skips_until_ns, max_age_ns = (now_ns + _BURST_NS, 1) if skips else (0, 0)
+        while now_ns - self._queue[0][1] > (max_age_ns or _OLDEST_NS):
             if len(self._queue) > 1:
                 self._shed()
             elif not add_another():
                 break
         return self._queue[0][0]
 
-    def start(self) -> tuple[Message, int]:
+    def start(self, now_ns: int) -> tuple[Message, int]:
         """Hand out the next message, with its arrival time."""
         message, arrival_ns, size = self._queue.popleft()
         self._bytes -= size
         self._started_bytes += size
+        self._starts.append(now_ns)
         return message, arrival_ns
 
     def finish(self, message: Message) -> None:
@@ -73,6 +103,21 @@ class Backlog:
     def rest(self) -> list[Message]:
         """Return the messages that have not been started."""
         return [message for message, _, _ in self._queue]
+
+    def _falls_behind(self, now_ns: int) -> bool:
+        """Tell whether messages take longer than their stamps allow, or waits keep growing."""
+        (message, arrival_ns, _), following = self._queue[0], self._queue[1][0]
+        waited_ns, step_ns = now_ns - arrival_ns, stamp_of(following) - stamp_of(message)
+        if self._first_late is None:
+            self._first_late = arrival_ns, waited_ns
+            return False
+        since_ns, waited_then_ns = self._first_late
+        if waited_ns <= waited_then_ns or len(self._starts) < 2:
+            return False
+        # Both of the last two took too long, and the messages did not come in one heap.
+        work_ns = min(now_ns - self._starts[1], self._starts[1] - self._starts[0])
+        is_paced = 4 * (arrival_ns - since_ns) > step_ns
+        return (is_paced and BURST_NS < step_ns < work_ns) or arrival_ns - since_ns > _BURST_NS
 
     def _shed(self) -> None:
         message, _, size = self._queue.popleft()

@@ -4,11 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 
-from sensor_noise_ros.nodes.capacity import size_of
+from sensor_noise_ros.nodes.backlog import size_of
+from sensor_noise_ros.nodes.shared_inputs import SimulatedClock
 from sensor_noise_ros.pipeline.delivery import Delivery, Outbox
 from sensor_noise_ros.pipeline.latency_clock import LatencyClock
 
 _MOST_HELD_BYTES = 2 << 30
+# In seconds. While a message is held, `/clock` is read this often, in case its pace changes.
+_CLOCK_PERIOD = 0.01
 
 
 class DelayedPublisher:
@@ -30,12 +33,14 @@ class DelayedPublisher:
         self.failure: Exception | None = None
         self._publish, self._settle = publish, settle
         self._clock = LatencyClock()
+        self._simulated: SimulatedClock | None = None
+        self._tick: tuple[int, int] | None = None
         self._outbox = Outbox()
         self._held_bytes = 0
         self._last_delivery_ns = 0
         self._closed = False
         self._change = threading.Condition()
-        self._thread = threading.Thread(target=self._run, name="courier", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="delays", daemon=True)
         self._thread.start()
 
     @property
@@ -47,16 +52,26 @@ class DelayedPublisher:
         """Return a wall time on the clock that counts latency."""
         return self._clock.at(wall_ns)
 
-    def tick(self, simulated_ns: int | None) -> None:
-        """Take a tick of `/clock`, or None when simulated time is switched on or off."""
+    def follow(self, simulated: SimulatedClock | None) -> None:
+        """Count latency in simulated time, or else in wall time."""
         with self._change:
-            if simulated_ns is None:
+            if simulated is not self._simulated:
+                self._simulated = simulated
                 self._clock.follow_wall(time.monotonic_ns())
-            else:
-                idle_since_ns = None if self._outbox else self._last_delivery_ns
-                self._clock.tick(simulated_ns, time.monotonic_ns(), idle_since_ns)
-            if self._outbox:
                 self._change.notify()
+
+    def read_clock(self) -> int | None:
+        """Take the latest tick of `/clock`, and return its time; None without simulated time."""
+        if not (simulated := self._simulated):
+            return None
+        with self._change:
+            if (tick := simulated.latest()) and tick != self._tick:
+                self._tick, (simulated_ns, wall_ns) = tick, tick
+                was_idle = not self._outbox and self._last_delivery_ns <= wall_ns
+                self._clock.tick(
+                    simulated_ns, wall_ns, self._last_delivery_ns if was_idle else None
+                )
+        return tick[0] if tick else 0
 
     def send(self, deliveries: Iterable[Delivery]) -> None:
         """Publish the deliveries that are due, and hold the rest."""
@@ -89,7 +104,11 @@ class DelayedPublisher:
         try:
             with self._change:
                 while not self._closed:
-                    self._change.wait(self._publish_due())
+                    if self._outbox and self._simulated:
+                        self.read_clock()
+                    seconds = self._publish_due()
+                    is_polled = seconds is not None and self._simulated
+                    self._change.wait(min(seconds or 0, _CLOCK_PERIOD) if is_polled else seconds)
         except Exception as error:  # noqa: BLE001
             self.failure = error
 

@@ -42,7 +42,9 @@ class Diagnostics:
         """Take the time that degrading one message took."""
         self._busy_ns.append(busy_ns)
 
-    def publish(self, published: int, held: int, overload: int, log: TruthLog | None) -> None:
+    def publish(
+        self, published: int, held: int, overload: int, log: TruthLog | None, stamp_ns: int
+    ) -> None:
         """Publish the status since the last one."""
         findings = sorted(
             [*self._findings(overload), *self._log_findings(log)],
@@ -78,7 +80,7 @@ class Diagnostics:
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
         array = DiagnosticArray(status=[status])
-        array.header.stamp = self._node.get_clock().now().to_msg()
+        array.header.stamp.sec, array.header.stamp.nanosec = divmod(stamp_ns, 10**9)
         try_to_publish(self._publisher, array)
         self._recent_error, self._overload, self._busy_ns = "", overload, []
 
@@ -90,7 +92,7 @@ class Diagnostics:
         if overload > self._overload:
             yield WARN, "Messages are being lost to overload."
 
-        for role, subscription in self._inputs.items():
+        for role, subscription in list(self._inputs.items()):
             silent = subscription.silence_ns() > _PATIENCE_NS
             if subscription.mismatch and role in ("data", "odometry"):
                 yield ERROR, subscription.mismatch

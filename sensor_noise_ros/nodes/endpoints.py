@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSPolicyKind, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QoSOverridingOptions
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import Message
+from sensor_noise_ros.nodes import internals
 from sensor_noise_ros.params import qos
 
-# Humble has only the older name.
-_events = import_module(
-    "rclpy.event_handler" if find_spec("rclpy.event_handler") else "rclpy.qos_event"
-)
-
 _TRIES = 3
-_DEPTHS = {"sensor_msgs/msg/Image": 32, "sensor_msgs/msg/PointCloud2": 60}
+# DDS counts messages, and not bytes. These fill only while the other side stalls.
+_DEPTHS = {"sensor_msgs/msg/Image": 16, "sensor_msgs/msg/CompressedImage": 60}
+_DEPTHS |= {"sensor_msgs/msg/PointCloud2": 40}
 
 
 class TopicSpec(NamedTuple):
@@ -33,7 +29,7 @@ class TopicSpec(NamedTuple):
 
     @property
     def depth(self) -> int:
-        """Enough for a second or two, in which the other side may be busy."""
+        """Enough for half a second or more, in which the other side may be busy."""
         return _DEPTHS.get(self.type_name, 400)
 
 
@@ -52,23 +48,25 @@ def subscribe(
     node: Node,
     topic: str,
     spec: TopicSpec,
-    callback: Callable[..., None],
+    callback: Callable[..., None] | None = None,
     *,
     raw: bool = False,
     depth: int | None = None,
-    group: Any = None,
 ) -> Any:
-    """Create a subscription, whose callback gets serialised messages if it is `raw`."""
+    """Create a subscription, whose callback gets serialised messages if it is `raw`.
+
+    One without a callback is read by hand.
+    """
     return node.create_subscription(
         message_class(spec.type_name),
         topic,
-        callback,
+        callback or (lambda _: None),
         _profile(spec, depth),
         raw=raw,
-        callback_group=group,
+        callback_group=None if callback else internals.ReadByHand(),
         qos_overriding_options=_overrides(node, topic, "subscription"),
         # A mismatch is mended or explained by us, and each handler slows every wake-up.
-        event_callbacks=_events.SubscriptionEventCallbacks(use_default_callbacks=False),
+        event_callbacks=internals.events.SubscriptionEventCallbacks(use_default_callbacks=False),
     )
 
 
@@ -79,7 +77,7 @@ def advertise(node: Node, topic: str, spec: TopicSpec, depth: int | None = None)
         topic,
         _profile(spec, depth),
         qos_overriding_options=_overrides(node, topic, "publisher"),
-        event_callbacks=_events.PublisherEventCallbacks(use_default_callbacks=False),
+        event_callbacks=internals.events.PublisherEventCallbacks(use_default_callbacks=False),
     )
 
 
@@ -91,7 +89,7 @@ def try_to_publish(publisher: Any, message: Message) -> bool:
     for _ in range(_TRIES):
         try:
             publisher.publish(message)
-        except rclpy_implementation.RCLError:
+        except internals.RCLError:
             continue
         return True
     return False
@@ -105,12 +103,12 @@ def _profile(spec: TopicSpec, depth: int | None) -> QoSProfile:
     )
 
 
-def is_overridden(node: Node, topic: str, policy: str) -> bool:
-    """Tell whether the user has fixed a policy of a subscription."""
-    return node.has_parameter(f"{qos.PREFIX}{node.resolve_topic_name(topic)}.subscription.{policy}")
+def overrides_of(node: Node, topic: str, side: str) -> dict[str, Any]:
+    """Return the policies that the user has fixed for a `subscription` or a `publisher`."""
+    given = node.get_parameters_by_prefix(f"{qos.PREFIX}{node.resolve_topic_name(topic)}.{side}")
+    return {policy: parameter.value for policy, parameter in given.items()}
 
 
 def _overrides(node: Node, topic: str, side: str) -> QoSOverridingOptions:
     """Offer only the policies that the user set: rclpy would pin the others to today's values."""
-    given = node.get_parameters_by_prefix(f"{qos.PREFIX}{node.resolve_topic_name(topic)}.{side}")
-    return QoSOverridingOptions([QoSPolicyKind[policy.upper()] for policy in given])
+    return QoSOverridingOptions([QoSPolicyKind[p.upper()] for p in overrides_of(node, topic, side)])

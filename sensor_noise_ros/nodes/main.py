@@ -1,13 +1,20 @@
 """The executables: `sensor_node`, and one name for it for each built-in kind."""
 
+import argparse
+import json
 import os
 import signal
 import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from sensor_noise_ros.errors import SensorNoiseError
-from sensor_noise_ros.nodes import transport
+from sensor_noise_ros.nodes import shared_memory, transport
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.nodes.context import ros_context
 from sensor_noise_ros.params.kinds import KINDS
@@ -16,16 +23,19 @@ from sensor_noise_ros.params.kinds import KINDS
 RUNNER_VARIABLE = "SENSOR_NOISE_RUNNER"
 # The full names of the nodes that were started together, with spaces between them.
 RIG_VARIABLE = "SENSOR_NOISE_RIG"
+# A process of several nodes exits with this code, plus the number of the one that failed.
+FIRST_NODE_CODE = 64
 
 
 class _Stop:
-    """Turns SIGINT and SIGTERM into a request, which is met between two callbacks."""
+    """Turns a signal into a request, which is met between two messages."""
 
     def __init__(self) -> None:
         self.requested = self.is_served = False
         self._runner = os.environ.get(RUNNER_VARIABLE)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._request)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, self._request)
 
     def is_due(self) -> bool:
         """Tell whether a signal has come, or the process that runs the rig has been killed."""
@@ -39,45 +49,87 @@ class _Stop:
 
 
 def main() -> int:
-    """Run one sensor's node until it is told to stop.
+    """Run a sensor's node, or several, until they are told to stop."""
+    stop, options = _Stop(), _options()
+    nodes: list[dict[str, Any]] = options.node or [{"kind": options.kind}]
+    culprit = 0
 
-    Its kind is in the executable's name, or the first argument, or else the parameter `sensor`.
-    """
-    stop, program = _Stop(), Path(sys.argv[0]).name
+    def blame(number: int) -> None:
+        nonlocal culprit
+        culprit = number
+
     try:
-        kind = program.removesuffix("_node")
-        if kind not in KINDS:
-            has_argument = len(sys.argv) > 1 and not sys.argv[1].startswith("-")
-            kind, program = sys.argv.pop(1) if has_argument else "", "sensor_node"
-        # The profile costs 64 MiB of memory, and must be chosen before any parameter can be read.
-        is_large = kind not in KINDS or KINDS[kind].has_large_messages
-        if is_large:
-            keep_freed_memory()
-            os.environ.update(transport.environment())
-        _spin(kind, stop, is_large=is_large)
-    except SensorNoiseError as error:
-        sys.stderr.write(f"{program}: {error}\n")
-        return 1
-    except BaseException:
+        _run(nodes, options, stop, blame)
+    except BaseException as error:  # noqa: BLE001
         # An import that is interrupted may turn the interrupt into an error of its own.
-        if not stop.requested or stop.is_served:
-            raise
+        if stop.requested and not stop.is_served:
+            return 0
+        if not isinstance(error, SensorNoiseError):
+            traceback.print_exc()
+        sys.stderr.write(f"{nodes[culprit].get('name', Path(sys.argv[0]).name)}: {error}\n")
+        return FIRST_NODE_CODE + min(culprit, 127) if len(nodes) > 1 else 1
     return 0
 
 
-def _spin(kind: str, stop: _Stop, *, is_large: bool) -> None:
-    with ros_context(sys.argv):
-        from sensor_noise_ros.nodes import loop
-        from sensor_noise_ros.nodes.sensor_node import SensorNode
+def _options() -> argparse.Namespace:
+    own = Path(sys.argv[0]).name.removesuffix("_node")
+    parser = argparse.ArgumentParser(description="Degrade a sensor's topic. --ros-args may follow.")
+    parser.add_argument(
+        "kind",
+        nargs="?",
+        default=own if own in KINDS else "",
+        help="The kind of sensor. Default: the executable's, or else the parameter 'sensor'.",
+    )
+    # `run` and the launch files compose a process with these.
+    parser.add_argument("--node", action="append", type=json.loads, help=argparse.SUPPRESS)
+    parser.add_argument("--large", type=int, help=argparse.SUPPRESS)
+    parser.add_argument("--processes", type=int, default=1, help=argparse.SUPPRESS)
+    parser.add_argument("--slow", action="store_true", help=argparse.SUPPRESS)
+    return parser.parse_args(takewhile(lambda word: word != "--ros-args", sys.argv[1:]))
 
-        node = SensorNode(kind)
+
+def _run(
+    specs: Sequence[dict[str, Any]],
+    options: argparse.Namespace,
+    stop: _Stop,
+    blame: Callable[[int], None],
+) -> None:
+    large = options.large
+    if large is None:
+        # The profile must be chosen before the parameter `sensor` can be read.
+        large = int(options.kind not in KINDS or KINDS[options.kind].has_large_messages)
+    if large:
+        keep_freed_memory()
+    with ExitStack() as stack:
+        stack.enter_context(ros_context(sys.argv))
+        from sensor_noise_ros.nodes import host
+        from sensor_noise_ros.nodes.sensor_node import SensorNode
+        from sensor_noise_ros.nodes.shared_inputs import SharedInputs
+
+        shared_memory.reclaim()
+        shared, nodes = SharedInputs(), []
+        segment = shared_memory.segment_bytes(large, options.processes)
+        with transport.profiled(segment):
+            for number, spec in enumerate(specs):
+                blame(number)
+                nodes.append(SensorNode(shared, **spec))
+                stack.callback(nodes[-1].destroy_node)
+        for number, node in enumerate(nodes):
+            blame(number)
+            node.load_kernels()
+        # No node subscribes until all have their kernels, as none would be served before.
+        for number, node in enumerate(nodes):
+            blame(number)
+            node.start()
+            stack.callback(node.finish)
         stop.is_served = True
-        if is_large and not transport.has_room():
-            node.get_logger().warning(transport.NO_ROOM)
+        if large and not segment:
+            nodes[0].get_logger().warning(shared_memory.NO_ROOM)
         try:
-            loop.run(node, stop.is_due)
-        finally:
-            node.close()
+            host.serve(nodes, shared, stop.is_due, has_slow_work=options.slow)
+        except host.NodeFailedError as failure:
+            blame(failure.number)
+            raise failure.__cause__ or failure from None
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from collections import deque
 from typing import NamedTuple
 
 from rclpy.node import Node
@@ -47,6 +48,8 @@ class ScenarioZero:
         self._claims: dict[str, _Claim] = {}
         # Claims of earlier starts, which slower nodes may still be showing.
         self._spent: set[_Claim] = set()
+        # What the executor's thread has heard, for the node's own to take.
+        self._heard: deque[tuple[str, _Claim | None]] = deque()
         self._publisher = advertise(node, TOPIC, _SPEC)
         subscribe(node, TOPIC, _SPEC, self._hear)
 
@@ -82,6 +85,7 @@ class ScenarioZero:
 
     def withdraw(self) -> None:
         """Give up the present zero, because the scenario is held or replaced."""
+        self._catch_up()
         if mine := self._claims.get(self._name):
             self._spent |= {each for each in self._claims.values() if each.zero_ns == mine.zero_ns}
         self.deadline_ns = None
@@ -93,11 +97,13 @@ class ScenarioZero:
 
     def others_run(self, scenario: Scenario) -> bool:
         """Tell whether another node has started a scenario."""
+        self._catch_up()
         key = _key(scenario)
         return any(claim.is_final and claim.scenario == key for claim in self._claims.values())
 
     def _relevant(self, own: _Claim) -> list[_Claim]:
         """Return the claims for this scenario that are on our clock and of this lap of it."""
+        self._catch_up()
         mine = self._claims.get(self._name)
         was_reset = mine is not None and mine.is_final
         relevant, self.complaint = [], ""
@@ -129,7 +135,11 @@ class ScenarioZero:
             self._node.get_logger().warning(f"A message on {TOPIC} is not ours.", once=True)
             return
         if name != self._name and is_of_this_rig(self._name, name):
-            self._take(name, claim)
+            self._heard.append((name, claim))
+
+    def _catch_up(self) -> None:
+        while self._heard:
+            self._take(*self._heard.popleft())
 
     def _take(self, name: str, claim: _Claim | None) -> None:
         if claim:

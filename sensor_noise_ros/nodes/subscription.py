@@ -9,13 +9,20 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from sensor_noise_ros.errors import SensorNoiseError, suggestion
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes.endpoints import TopicSpec, is_overridden
-from sensor_noise_ros.nodes.inlet import Inlet
+from sensor_noise_ros.nodes import internals
+from sensor_noise_ros.nodes.endpoints import TopicSpec, overrides_of, subscribe
 
+GRAPH_PERIOD_NS = 100_000_000
 _LONGEST_JOURNEY_NS = 60_000_000_000
 _PROMPT_NS = 1_000_000
 # A publisher that shows within this time of our start may have been there long before.
 _DISCOVERY_NS = 1_000_000_000
+
+
+def arrival_of(info: dict[str, Any]) -> int:
+    """Return the wall time at which a message came, given what the middleware knows of it."""
+    waited_ns = time.time_ns() - info["received_timestamp"]
+    return time.monotonic_ns() - (waited_ns if 0 < waited_ns < _LONGEST_JOURNEY_NS else 0)
 
 
 class AdaptiveSubscription:
@@ -30,7 +37,7 @@ class AdaptiveSubscription:
         keeps_durability: Whether to keep the guess's, and follow only the publishers that have it.
 
     Attributes:
-        inlet: The subscription, if there is one.
+        raw: rclpy's subscription, if there is one, and `spec` how it is subscribed.
         has_publisher: Whether the last look at the graph showed a usable publisher.
         mismatch: Why the publisher that there is cannot be used.
         missed: Messages that were published but did not reach us, where DDS tells.
@@ -49,7 +56,8 @@ class AdaptiveSubscription:
         keeps_durability: bool = False,
     ) -> None:
         self.name: str = node.resolve_topic_name(topic)
-        self.inlet: Inlet | None = None
+        self.raw: Any = None
+        self.spec: TopicSpec | None = None
         self.has_publisher = False
         self.mismatch = ""
         self.missed = 0
@@ -59,17 +67,12 @@ class AdaptiveSubscription:
         self._node, self._topic, self._types, self._guess = node, topic, types, guess
         self._on_message = on_message
         self._durability = guess.latched if guess and keeps_durability else None
-        self._spare: Inlet | None = None
+        self._spare: Any = None
         self._started_ns, self._came_later = time.time_ns(), False
         # The sequence number and sending time of the first message of each new publisher.
         self._firsts: dict[bytes, tuple[int, int]] = {}
         self._publishers: list[bytes] = []
         self._sequences: dict[bytes, int] = {}
-
-    @property
-    def spec(self) -> TopicSpec | None:
-        """How the topic is subscribed, if it is."""
-        return self.inlet.spec if self.inlet else None
 
     def follow(self) -> None:
         """Look at the graph, and subscribe anew if the publishers have changed."""
@@ -84,22 +87,19 @@ class AdaptiveSubscription:
 
     def take(self) -> bool:
         """Hand on the oldest message that waits, and tell whether there was one."""
-        taken = self.inlet and self.inlet.take()
+        taken = self.raw and internals.take(self.raw)
         if not taken:
             return False
         message, info = taken
-        waited_ns = time.time_ns() - info["received_timestamp"]
-        self._heard_ns = time.monotonic_ns() - (
-            waited_ns if 0 < waited_ns < _LONGEST_JOURNEY_NS else 0
-        )
-        self.is_behind = waited_ns > _PROMPT_NS
+        self._heard_ns = arrival_of(info)
+        self.is_behind = time.monotonic_ns() - self._heard_ns > _PROMPT_NS
         self._count_missed(info)
         self._on_message(message, self._heard_ns)
         return True
 
     def drain(self, has_room: Callable[[], bool] = lambda: True) -> None:
         """Hand on the messages that wait, but no more than a queue holds."""
-        for _ in range(self.inlet.depth if self.inlet else 0):
+        for _ in range(self.spec.depth if self.spec else 0):
             if not (has_room() and self.take()):
                 return
 
@@ -159,17 +159,19 @@ class AdaptiveSubscription:
         return TopicSpec(type_name, reliable, latched, history if latched else 1)
 
     def _subscribe(self, spec: TopicSpec) -> None:
-        if self.inlet:
+        spared = self.spec and self.spec._replace(reliable=False, latched=False, history=1)
+        if self.raw:
             self.drain()
-            self.inlet.close()
+            self._node.destroy_subscription(self.raw)
         # It stays so if the type is not installed.
-        self.inlet = None
-        if self._spare and self._spare.spec == spec:
-            self.inlet, self._spare = self._spare, None
+        self.raw = self.spec = None
+        if self._spare and spec == spared:
+            self.raw, self._spare = self._spare, None
         else:
             # DDS refuses a second type on one topic.
             self._keep_spare(needed=False)
-            self.inlet = Inlet(self._node, self._topic, spec)
+            self.raw = subscribe(self._node, self._topic, spec)
+        self.spec = spec
 
     def _keep_spare(self, *, needed: bool) -> None:
         """Keep a best-effort subscription too, until a publisher shows which it takes.
@@ -177,12 +179,14 @@ class AdaptiveSubscription:
         A reliable one gets nothing from a best-effort publisher, whose first messages wait here.
         """
         if self._spare and not needed:
-            self._spare.close()
+            self._node.destroy_subscription(self._spare)
             self._spare = None
         elif needed and not self._spare and self.spec and self.spec.reliable:
-            is_free = not is_overridden(self._node, self._topic, "reliability")
+            is_free = "reliability" not in overrides_of(self._node, self._topic, "subscription")
             if is_free and self._durability is None:
-                self._spare = Inlet(self._node, self._topic, TopicSpec(self.spec.type_name, False))
+                self._spare = subscribe(
+                    self._node, self._topic, TopicSpec(self.spec.type_name, False)
+                )
 
     def _count_missed(self, info: dict[str, Any]) -> None:
         """Count the gap in a publisher's sequence numbers, which Humble does not give."""

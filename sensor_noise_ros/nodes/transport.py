@@ -2,12 +2,13 @@
 
 import os
 import secrets
-import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from sensor_noise_ros.nodes import shared_memory
 from sensor_noise_ros.nodes.context import require_ros
 
 # The major versions of rclpy. Jazzy and Iron lie between.
@@ -16,15 +17,6 @@ _HUMBLE, _KILTED = 3, 9
 _VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 _USERS_OWN = (*_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
 _DEFAULT_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
-
-# Room for a few processes' segments. A container has only 64 MiB unless it is given more, and a
-# process whose segment does not fit dies of a bus error.
-_SHARED_MEMORY = Path("/dev/shm")
-_NEEDED_BYTES = 256 << 20
-NO_ROOM = (
-    f"{_SHARED_MEMORY} has under 256 MiB free, so Fast DDS keeps its defaults, which lose large "
-    "best-effort messages. Give a container --ipc=host or --shm-size=1g."
-)
 
 
 def setting() -> tuple[str, str]:
@@ -38,29 +30,38 @@ def setting() -> tuple[str, str]:
     return _VARIABLES[_rclpy_major() >= _KILTED], str(profile)
 
 
-def has_room() -> bool:
-    """Tell whether the profile's shared memory is to be had."""
-    return not _SHARED_MEMORY.exists() or shutil.disk_usage(_SHARED_MEMORY).free >= _NEEDED_BYTES
-
-
 def environment() -> dict[str, str]:
     """Return the variables that apply the profile: none if the user has set up Fast DDS."""
-    users_own = any(os.environ.get(name) for name in _USERS_OWN) or any(
-        Path(name).exists() for name in _DEFAULT_FILES
-    )
-    return dict([setting()]) if has_room() and not users_own else {}
+    has_room = shared_memory.segment_bytes() == shared_memory.USUAL_BYTES
+    return dict([setting()]) if has_room and not _is_users_own() else {}
 
 
 @contextmanager
-def profiled() -> Iterator[None]:
+def profiled(segment_bytes: int | None = None) -> Iterator[None]:
     """Apply the profile to the first node and the processes that are made in a block."""
-    variables = environment()
-    os.environ.update(variables)
-    try:
+    segment_bytes = shared_memory.segment_bytes() if segment_bytes is None else segment_bytes
+    if not segment_bytes or _is_users_own():
         yield
-    finally:
-        for name in variables:
-            del os.environ[name]
+        return
+    variable, path = setting()
+    with ExitStack() as stack:
+        if segment_bytes != shared_memory.USUAL_BYTES:
+            text = (
+                Path(path).read_text().replace(str(shared_memory.USUAL_BYTES), str(segment_bytes))
+            )
+            # In a container, this may be the only place that can be written.
+            folder = tempfile.TemporaryDirectory(
+                dir=shared_memory.FOLDER if shared_memory.FOLDER.exists() else None
+            )
+            path = str(Path(stack.enter_context(folder), "profile.xml"))
+            Path(path).write_text(text)
+        os.environ[variable] = path
+        stack.callback(os.environ.pop, variable)
+        yield
+
+
+def _is_users_own() -> bool:
+    return any(map(os.environ.get, _USERS_OWN)) or any(Path(e).exists() for e in _DEFAULT_FILES)
 
 
 def isolate() -> None:

@@ -4,12 +4,14 @@ import json
 import time
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.nodes import internals
 from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, try_to_publish
 from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.pipeline.delivery import Delivery
@@ -38,7 +40,7 @@ class TruthPublisher:
         self.log = TruthLog(configuration, waits=False) if configuration.settings.log else None
         self._degrader = degrader
         self._publisher = advertise(node, "~/truth", TRUTH)
-        self._is_heard = self._publisher.handle.get_subscription_count
+        self._is_heard = partial(internals.has_subscribers, self._publisher)
         self._string = message_class(TRUTH.type_name)
         self._lines: deque[_Line] = deque()
         self._held: dict[int | None, _Line] = {}

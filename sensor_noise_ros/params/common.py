@@ -125,6 +125,12 @@ class MotionSource:
     """The source of the true ego motion."""
 
     odometry: str = setting("", "Topic of the true ego motion (nav_msgs/Odometry).", live=False)
+    tf: str = setting(
+        "",
+        "Topic of the transforms. Empty: `tf` in a namespace of the input, or else `/tf`.",
+        live=False,
+    )
+    tf_static: str = setting("", "The same for static transforms.", live=False)
 
 
 @dataclass(frozen=True)
@@ -144,8 +150,9 @@ class Queue:
     """What a node does when it cannot keep up."""
 
     max_age: float = setting(
-        2.0,
-        "A node sheds a message that it has not started on by this time, and counts an overload.",
+        0.0,
+        "A node sheds a message that it has not started on by this time, and counts an overload. "
+        "0: it skips to the newest as soon as it cannot keep up.",
         "s",
         bounds=(0, 600),
     )

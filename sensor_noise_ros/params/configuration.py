@@ -257,7 +257,9 @@ class Configuration(Values, Generic[Settings]):
         for variant in (self, *self.under_events()):
             for effect in variant.effects:
                 for need in effect.needs:
-                    keys = variant.demanded(*(need.parameters or effect.parameters))
+                    keys = variant.switched_on(
+                        names_like(self.kind, need.parameters or effect.parameters)
+                    )
                     if keys and need.unmet and (reason := need.unmet(variant)):
                         return f"'{keys[0]}' {reason}."
         return ""

@@ -38,5 +38,5 @@ def is_valid_name(name: str) -> bool:
 
 
 def means(entry: str, kind: str, name: str) -> bool:
-    """Tell whether a user's word for a sensor is its kind or its node's name."""
-    return entry == kind or name == f"/{entry.lstrip('/')}"
+    """Tell whether a user's word for a sensor is its kind, or its node's name in any namespace."""
+    return entry in (kind, name) or (not entry.startswith("/") and name.endswith(f"/{entry}"))

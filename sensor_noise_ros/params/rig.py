@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 
 from sensor_noise_ros.errors import SettingsError, SettingsWarning, suggestion
@@ -97,6 +98,31 @@ def with_changes(
     refuse_tangles(changed)
     check_scenarios(changed)
     return changed
+
+
+def for_robots(rig: Sequence[Configuration], namespaces: Sequence[str]) -> list[Configuration]:
+    """Return a rig's sensors once in each namespace, where they draw their own errors."""
+    prefixes = [names.absolute(each).rstrip("/") for each in dict.fromkeys(namespaces)]
+    for prefix in filter(None, prefixes):
+        if not names.is_valid_name(prefix):
+            raise SettingsError(
+                f"'{prefix}' is no namespace: each part between slashes holds letters, digits and "
+                "underscores, and starts with no digit."
+            )
+    robots = []
+    for prefix, sensor in product(prefixes or [""], rig):
+        chosen = dict(sensor.chosen)
+        if prefix and chosen.get("device"):
+            chosen["device"] = f"{prefix}/{chosen['device']}"
+        for key in ("input", "motion.odometry") if len(prefixes) > 1 else ():
+            if (topic := str(chosen.get(key, ""))).startswith("/"):
+                raise SettingsError(
+                    f"{sensor.name}: '{key}' is '{topic}' for every robot. Write it without the "
+                    "leading slash and the robot's name, so that each has its own."
+                )
+        robots.append(Configuration(sensor.kind, prefix + sensor.name, chosen, sensor.scenario))
+    refuse_tangles(robots)
+    return robots
 
 
 def as_typed(rig: Sequence[Configuration], target: str, text: str) -> Value:

@@ -1,6 +1,6 @@
 """The odometry, TF and further inputs of a message, and whether to wait for them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from sensor_noise_ros.errors import MalformedMessageError, SensorNoiseError, suggestion
 from sensor_noise_ros.maths.frame_tree import FrameTree
@@ -9,6 +9,8 @@ from sensor_noise_ros.maths.trajectory import Trajectory
 from sensor_noise_ros.messages import geometry
 from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.messages.header import frame_of, plain_frame, stamp_of
+from sensor_noise_ros.params import names
+from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kinds import KINDS, inputs_of
 from sensor_noise_ros.pipeline.histories import InForce, Progress, Simultaneous, if_near
 
@@ -26,6 +28,15 @@ def auxiliary_types(kind: str) -> dict[str, str]:
     return {role: side.type_name for role, side in sides.items()} | dict.fromkeys(
         TF_TOPICS, TF_TYPE
     )
+
+
+def tf_topic(configuration: Configuration, role: str, exists: Callable[[str], bool]) -> str:
+    """Return the topic of `tf` or `tf_static`: the one that is set, a robot's own, or ROS's."""
+    if named := str(configuration.values.get(f"motion.{role}", "")):
+        return names.full_name(f"motion.{role}", named, configuration.name)
+    parts = configuration.inputs["data"].split("/")
+    nearest_first = (f"{'/'.join(parts[:end])}/{role}" for end in range(len(parts) - 1, 1, -1))
+    return next(filter(exists, nearest_first), TF_TOPICS[role])
 
 
 class AuxiliaryInputs:

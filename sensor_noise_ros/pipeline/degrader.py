@@ -11,8 +11,8 @@ from sensor_noise_ros.maths.timeline import RESET_NS, Jump
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.kinds import effects_of
 from sensor_noise_ros.params.values import flattened
+from sensor_noise_ros.pipeline import kernels
 from sensor_noise_ros.pipeline.auxiliary import AuxiliaryInputs
 from sensor_noise_ros.pipeline.delivery import Delivery
 from sensor_noise_ros.pipeline.epochs import Epochs
@@ -77,12 +77,14 @@ class Degrader:
         """The wall time at which the oldest waiting message came."""
         return self._waiting[0].wall_ns if self._waiting else None
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a message waits for another input. Any thread may ask."""
+        return bool(self._waiting)
+
     def warm_up(self) -> None:
-        """Compile the kernels now, so that the first message is not late."""
-        self._runner.sensor.warm_up()
-        for effect in effects_of(self.configuration.kind):
-            if effect.warm_up:
-                effect.warm_up()
+        """Compile the kernels that the settings need, so that the first message is not late."""
+        kernels.prepare(self.configuration)
 
     def update(self, params: Mapping[str, object]) -> None:
         """Change parameters for every later message, or raise and change none."""

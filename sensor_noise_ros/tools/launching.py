@@ -7,8 +7,9 @@ from typing import Any
 
 from sensor_noise_ros.nodes.main import RIG_VARIABLE
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig, ready_to_run, with_changes
 from sensor_noise_ros.params.yaml_node import typed
+from sensor_noise_ros.tools.composition import processes_of, remapping_pairs
 from sensor_noise_ros.truth.log import refuse_existing_log
 
 # The vehicle's name in the shipped CARLA rig and objects.
@@ -21,6 +22,11 @@ SHARED_ARGUMENTS = {
     "scenario": "A scenario's file, or its name in the library.",
     "log": "A new folder for the truth log.",
 }
+LAUNCH_ARGUMENTS = SHARED_ARGUMENTS | {
+    "namespace": "A namespace for the nodes. With commas between several, the rig runs in each.",
+    "remap": "Remappings of topics, FROM:=TO, with commas between them.",
+    "separate": "true gives each node a process of its own.",
+}
 
 
 def launched_rig(arguments: Mapping[str, str], vehicle: str = STOCK_VEHICLE) -> list[Configuration]:
@@ -29,36 +35,36 @@ def launched_rig(arguments: Mapping[str, str], vehicle: str = STOCK_VEHICLE) -> 
     given = {
         key: as_typed(rig, key, text) for key in SHARED_ARGUMENTS if (text := arguments.get(key))
     }
-    rig = ready_to_run(with_changes(rig, given))
+    rig = for_robots(ready_to_run(with_changes(rig, given)), _words(arguments.get("namespace", "")))
     for sensor in rig:
         refuse_existing_log(sensor)
     return rig
 
 
-def node_arguments(rig: Sequence[Configuration]) -> list[dict[str, Any]]:
-    """Return the arguments of a `launch_ros.actions.Node` for each of a rig's sensors."""
-    environment = {RIG_VARIABLE: " ".join(sensor.name for sensor in rig)}
-    return [_arguments(sensor) | {"additional_env": environment} for sensor in rig]
+def node_arguments(
+    rig: Sequence[Configuration], arguments: Mapping[str, str] | None = None
+) -> list[dict[str, Any]]:
+    """Return the arguments of a `launch_ros.actions.Node` for each of a rig's processes."""
+    arguments = arguments or {}
+    separate = typed(arguments.get("separate") or "false") is True
+    return [
+        {
+            "package": "sensor_noise_ros",
+            "executable": "sensor_node",
+            "exec_name": process.names[0].rpartition("/")[2]
+            if len(process.names) == 1
+            else "sensors",
+            "arguments": process.arguments,
+            "remappings": remapping_pairs(_words(arguments.get("remap", ""))),
+            "additional_env": {RIG_VARIABLE: " ".join(sensor.name for sensor in rig)},
+            "output": "screen",
+        }
+        for process in processes_of(rig, separate=separate)
+    ]
 
 
-def _arguments(sensor: Configuration) -> dict[str, Any]:
-    namespace, _, name = sensor.name.rpartition("/")
-    # launch_ros writes text without quotes wherever PyYAML would, and ROS reads 1e3 as a number.
-    quoted = {
-        key: json.dumps(value)
-        for key, value in sensor.chosen.items()
-        if isinstance(value, str) and typed(value) != value
-    }
-    return {
-        "package": "sensor_noise_ros",
-        "executable": "sensor_node",
-        "arguments": [sensor.kind],
-        "namespace": namespace or "/",
-        "name": name,
-        "parameters": [{key: value for key, value in sensor.chosen.items() if key not in quoted}],
-        "ros_arguments": [word for item in quoted.items() for word in ("-p", ":=".join(item))],
-        "output": "screen",
-    }
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
 
 
 def objects_for_vehicle(objects: Path, vehicle: str) -> str:

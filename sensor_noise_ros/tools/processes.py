@@ -1,39 +1,45 @@
-"""Start a rig's nodes, each in a process of its own, and never leave one behind."""
+"""Start the processes of a rig's nodes, and never leave one behind."""
 
 import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO
-
-import yaml
 
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.context import require_ros
-from sensor_noise_ros.nodes.main import RIG_VARIABLE, RUNNER_VARIABLE
+from sensor_noise_ros.nodes.main import FIRST_NODE_CODE, RIG_VARIABLE, RUNNER_VARIABLE
 from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.tools.composition import processes_of, remapping_pairs
 from sensor_noise_ros.truth.log import refuse_existing_log
 
 _GRACE_SECONDS = 5.0
 
 
 class NodeProcesses:
-    """The running nodes of a rig, by name."""
+    """The running nodes of a rig.
+
+    Attributes:
+        processes: The process of each node, by the node's name.
+    """
 
     def __init__(self) -> None:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def check(self) -> None:
         """Say which node has ended, if one has."""
-        for name, process in self.processes.items():
-            if (code := process.poll()) is not None:
-                cause = signal.Signals(-code).name if code < 0 else f"exit code {code}"
-                raise SensorNoiseError(f"The node {name} ended with {cause}.")
+        for process in self.processes.values():
+            if (code := process.poll()) is None:
+                continue
+            names = [name for name, each in self.processes.items() if each is process]
+            if len(names) > 1 and code - FIRST_NODE_CODE in range(len(names)):
+                raise SensorNoiseError(f"The node {names[code - FIRST_NODE_CODE]} failed.")
+            cause = signal.Signals(-code).name if code < 0 else f"exit code {code}"
+            who = f"process of {', '.join(names)}" if len(names) > 1 else f"node {names[0]}"
+            raise SensorNoiseError(f"The {who} ended with {cause}.")
 
     def stop(self) -> None:
         """Ask every node to end, and kill those that do not."""
@@ -49,39 +55,27 @@ class NodeProcesses:
 
 
 @contextmanager
-def running(rig: Sequence[Configuration], log: IO[bytes] | None = None) -> Iterator[NodeProcesses]:
+def running(
+    rig: Sequence[Configuration],
+    log: IO[bytes] | None = None,
+    *,
+    remappings: Sequence[str] = (),
+    separate: bool = False,
+) -> Iterator[NodeProcesses]:
     """Run a rig's nodes for the length of a block. Their output goes to `log`, or to ours."""
     require_ros()
     for sensor in rig:
         refuse_existing_log(sensor)
     nodes, environment = NodeProcesses(), os.environ | {RUNNER_VARIABLE: str(os.getpid())}
     environment[RIG_VARIABLE] = " ".join(sensor.name for sensor in rig)
-    with tempfile.TemporaryDirectory(prefix="sensor_noise_") as folder:
-        try:
-            for number, sensor in enumerate(rig):
-                file = Path(folder, f"{number}.yaml")
-                file.write_bytes(_parameter_file(sensor))
-                namespace, _, name = sensor.name.rpartition("/")
-                command = [sys.executable, "-m", "sensor_noise_ros.nodes.main", sensor.kind]
-                command += ["--ros-args", "--params-file", str(file)]
-                command += ["-r", f"__node:={name}", "-r", f"__ns:={namespace or '/'}"]
-                nodes.processes[sensor.name] = subprocess.Popen(
-                    command, stdout=log, stderr=log, env=environment
-                )
-            yield nodes
-        finally:
-            nodes.stop()
-
-
-class _Quoting(yaml.SafeDumper):
-    """Quotes all text, since ROS and PyYAML disagree on what a bare `1e3` or `y` is."""
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style='"')
-
-
-_Quoting.add_representer(str, _Quoting.represent_str)
-
-
-def _parameter_file(sensor: Configuration) -> bytes:
-    return yaml.dump({"/**": {"ros__parameters": sensor.chosen}}, Dumper=_Quoting, encoding="utf-8")
+    rules = [word for pair in remapping_pairs(remappings) for word in ("-r", ":=".join(pair))]
+    try:
+        for names, arguments in processes_of(rig, separate=separate):
+            command = [sys.executable, "-m", "sensor_noise_ros.nodes.main", *arguments]
+            process = subprocess.Popen(
+                [*command, "--ros-args", *rules], stdout=log, stderr=log, env=environment
+            )
+            nodes.processes |= dict.fromkeys(names, process)
+        yield nodes
+    finally:
+        nodes.stop()

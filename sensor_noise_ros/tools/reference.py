@@ -12,7 +12,7 @@ _PRESETS = ("ideal", "typical", "field")
 _INTRODUCTION = """\
 # Parameters
 
-<!-- Made from sensor_noise_ros/settings by `make reference`. Edit the declarations. -->
+<!-- Made from the settings classes by `make reference`. Edit the declarations. -->
 
 The three value columns give the [presets](rigs.md#presets); `typical` is the default. An error of
 size zero is off. `severity` multiplies the parameters marked ×, and divides those marked ÷. All

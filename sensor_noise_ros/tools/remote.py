@@ -14,6 +14,8 @@ from sensor_noise_ros.tools.probe import Probe
 
 # A reply is lost if it is sent before the node has discovered us, so the request is repeated.
 _RETRY_SECONDS = 1.0
+# A node that is there may have to compile a kernel before it answers.
+_COMPILING_SECONDS = 120.0
 
 
 def plan_changes(
@@ -65,15 +67,17 @@ def _ask(
     clients = {name: probe.client(kind, f"{name}/{service}") for name in requests}
     asked: dict[str, list[Any]] = {name: [] for name in requests}
     retry_at = dict.fromkeys(requests, 0.0)
-    deadline = time.monotonic() + timeout
-    while time.monotonic() < deadline:
+    start = time.monotonic()
+    while (waited := time.monotonic() - start) < timeout + _COMPILING_SECONDS:
         unanswered = [name for name in requests if not any(each.done() for each in asked[name])]
+        if waited > timeout:
+            unanswered = [name for name in unanswered if clients[name].service_is_ready()]
         if not unanswered:
             break
         for name in unanswered:
             if time.monotonic() >= retry_at[name] and clients[name].service_is_ready():
                 asked[name].append(clients[name].call_async(requests[name]))
-                retry_at[name] = time.monotonic() + _RETRY_SECONDS
+                retry_at[name] = time.monotonic() + _RETRY_SECONDS * len(asked[name])
         probe.spin_for(0.005)
     return asked
 

@@ -18,7 +18,7 @@ from sensor_noise_ros.truth.lines import Lines, Place, place_of
 # What tells whether a message had the same companions as in the run.
 _COMPARED = ("left_out", "odometry_ns")
 _NOT_RECORDED = "messages of the run are not in the recording"
-_NOT_IN_RUN = "recorded messages are left out, as the node did not get them"
+_NOT_IN_RUN = "recorded messages are left out, as the node did not get them, or not in that order"
 _DIFFERENT = "messages may differ from the run's, which had other odometry, TF or depth"
 
 
@@ -185,5 +185,5 @@ def _differences(contents: Mapping[str, Any], replays: list[Replay]) -> Iterator
     for replay in replays:
         name, values = replay.configuration.name, replay.configuration.values
         for key, then in contents["sensors"][name]["effective"].items():
-            if key not in ("log", "scenario") and values.get(key) != then:
+            if key not in ("log", "scenario", "queue.max_age") and values.get(key) != then:
                 yield f"{name}: '{key}' was {then!r} in the run, but is {values.get(key)!r} now."

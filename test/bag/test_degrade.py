@@ -85,7 +85,7 @@ def test_the_file_is_in_time_order(tmp_path_factory, latency_ms, jitter_ms, lag_
     )
     timing = {"latency": latency_ms / 1e3, "latency_jitter": jitter_ms / 1e3}
     timing["allow_reorder"] = reorders
-    lidar = sensor("lidar", "/lidar", timing=timing, auxiliary={"timeout": 0.5}, **SWEEP)
+    lidar = sensor("lidar", "/lidar", timing=timing, companions={"timeout": 0.5}, **SWEEP)
     out, reports, _ = degraded(path, lidar, sensor("topic", "/other", timing=timing))
     times = bags.query(out, "SELECT timestamp FROM messages ORDER BY id")
     assert times == sorted(times)
@@ -189,7 +189,7 @@ def test_an_undefined_type_gets_latency_but_no_stamp_errors(tmp_path):
         (
             [sensor("camera", "/cam/a", "a", lens={"k1": 0.1}), sensor("camera", "/cam/b", "b")],
             False,
-            "different calibrations",
+            "different messages",
         ),
         (
             [sensor("lidar", "/lidar", **SWEEP)],

@@ -192,7 +192,7 @@ def run_apart(path, preparation, log="print"):
 import resource, signal, sys
 from pathlib import Path
 from sensor_noise_ros.bag.degrade import degrade_bag
-from sensor_noise_ros.settings.configuration import Configuration
+from sensor_noise_ros.params.configuration import Configuration
 signal.signal(signal.SIGINT, signal.default_int_handler)
 {preparation}
 source = Path(sys.argv[1])

@@ -63,10 +63,15 @@ def test_the_first_scans_wait_for_a_mount_that_is_sent_once_a_second(live, latch
     assert live.status("/lidar", lambda status: status["published"] == "9")["unaccompanied"] == "0"
 
 
-def test_colour_and_depth_share_one_camera_info(live):
+@pytest.mark.parametrize("separate", [False, True])
+def test_colour_and_depth_share_one_camera_info(live, separate):
     shared = {"sensor": "camera", "timing.clock_offset": 0.001, "preset": "ideal"}
     shared |= {"companions.timeout": 10.0}
-    live.start(colour={"input": "/rgbd/image", **shared}, depth={"input": "/rgbd/depth", **shared})
+    live.start(
+        separate=separate,
+        colour={"input": "/rgbd/image", **shared},
+        depth={"input": "/rgbd/depth", **shared},
+    )
     live.listen("/degraded/rgbd/camera_info", INFO, wait=False)
     live.offer("/rgbd/camera_info", INFO, readers=2)
     live.connect("/rgbd/image", IMAGE)

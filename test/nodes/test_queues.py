@@ -1,31 +1,14 @@
 """Every queue is bounded in bytes, sheds its oldest, and counts what it sheds."""
 
-import re
-import signal
-import sys
-import time
-
 import numpy as np
 import pytest
 from support import build
 from support.build import SECOND
 
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.nodes import capacity
 from sensor_noise_ros.nodes.backlog import Backlog
-from sensor_noise_ros.pipeline.delivery import Delivery
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-
-SUBSCRIBER = """
-import rclpy
-from sensor_msgs.msg import CompressedImage
-rclpy.init()
-node = rclpy.create_node("stalled")
-tell = lambda each: print(f"heard {each.format}.", flush=True)
-node.create_subscription(CompressedImage, "/out", tell, 50)
-rclpy.spin(node)
-"""
 
 
 def frame(number, rows=100, columns=100):
@@ -34,7 +17,7 @@ def frame(number, rows=100, columns=100):
 
 @pytest.fixture
 def followed(live):
-    """Return a follower of /image that takes only when told to, and the numbers that it took."""
+    """Return a subscription to /image that takes only when told to, and what it took."""
     from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
 
     live.offer("/image", IMAGE, readers=0)
@@ -54,12 +37,12 @@ def test_the_backlog_is_bounded_in_bytes_and_age_and_sheds_the_oldest():
     for arrival_ns in range(100):
         backlog.add(large, arrival_ns)
     assert (len(backlog), backlog.shed, len(shed)) == (8, 92, 92)
-    backlog.first(97, lambda: False)
-    assert backlog.start()[1] == 97
+    backlog.first(100, 3, lambda: False)
+    assert backlog.start(100)[1] == 97
 
     elsewhere = [101, 100]
-    backlog.first(1000, lambda: bool(elsewhere) and not backlog.add(large, elsewhere.pop()))
-    assert (backlog.start()[1], backlog.shed) == (101, 100)
+    backlog.first(1000, 1, lambda: bool(elsewhere) and not backlog.add(large, elsewhere.pop()))
+    assert (backlog.start(1000)[1], backlog.shed) == (101, 100)
 
 
 def test_messages_that_wait_for_companions_hold_back_the_next():
@@ -67,20 +50,20 @@ def test_messages_that_wait_for_companions_hold_back_the_next():
     for arrival_ns in range(5):
         backlog.add(large, arrival_ns)
     while backlog.can_start:
-        backlog.start()
+        backlog.start(0)
     assert len(backlog) == 2
     backlog.finish(large)
     assert backlog.can_start
 
 
-def test_dds_holds_only_the_newest_that_fit_and_the_rest_are_counted(live, followed, monkeypatch):
-    monkeypatch.setattr(capacity, "QUEUE_BYTES", 5 * capacity.size_of(frame(1)))
+def test_dds_holds_only_the_newest_and_the_rest_are_counted(live, followed):
     subscription, taken = followed
-    # The second burst reaches both the first subscription and its successor.
-    for burst in (range(1, 4), range(4, 8), range(8, 28)):
-        live.send("/image", *map(frame, burst))
+    for burst in (range(1, 4), range(4, 4 + subscription.spec.depth + 15)):
+        for number in burst:
+            live.send("/image", frame(number))
+            live.probe.spin_for(0.01)
         live.wait(lambda burst=burst: subscription.drain() or burst[-1] in taken)
-    assert taken == [*range(1, 8), *range(23, 28)]
+    assert taken == [1, 2, 3, *burst[15:]]
     assert subscription.missed == 15
 
 
@@ -97,52 +80,50 @@ def test_a_second_publisher_is_no_gap_in_the_sequence(live, followed):
     assert subscription.missed == 0
 
 
-def test_no_message_is_lost_or_repeated_while_both_queues_shrink(live):
-    live.start(big={"sensor": "topic", "input": "/big", "preset": "ideal"})
-    live.connect("/big", COMPRESSED)
+def served(arrivals, work, step):
+    """Play frames that arrive at some times through a backlog. Return their numbers and waits."""
+    backlog, waiting, now, done = Backlog(lambda _: None), list(enumerate(arrivals)), 0.0, {}
 
-    def endpoints():
-        readers = live.probe.get_subscriptions_info_by_topic("/big")
-        writers = live.probe.get_publishers_info_by_topic("/degraded/big")
-        return {bytes(each.endpoint_gid) for each in (*readers, *writers)}
+    def take():
+        if is_there := bool(waiting) and waiting[0][1] <= now:
+            number, arrival = waiting.pop(0)
+            stamp_ns = SECOND + round(number * step * SECOND)
+            backlog.add(build.echo(stamp_ns, number), round(arrival * SECOND))
+        return is_there
 
-    before, stamps = endpoints(), []
-
-    def send_one():
-        stamps.append((len(stamps) + 1) * SECOND)
-        # Four hundred of the first would be too many.
-        data = np.zeros(10**6 if len(stamps) == 1 else 10, np.uint8)
-        header = build.header(stamps[-1])
-        live.send("/big", build.make("sensor_msgs/CompressedImage", header, "jpeg", data))
-        time.sleep(0.002)
-
-    live.wait(lambda: send_one() or not endpoints() & before, "both successors")
-    for _ in range(10):
-        send_one()
-    assert list(map(stamp_of, live.received("/degraded/big", len(stamps)))) == stamps
+    while waiting or backlog:
+        if not backlog:
+            now = max(now, waiting[0][1])
+            take()
+        backlog.first(round(now * SECOND), 0, take)
+        message, arrival_ns = backlog.start(round(now * SECOND))
+        done[message.range] = now - arrival_ns / SECOND
+        now += work(message.range)
+    return done
 
 
-def test_a_publisher_is_not_replaced_under_a_subscriber_that_stalls_briefly(live, monkeypatch):
-    from sensor_noise_ros.nodes import publishers as outlets
-    from sensor_noise_ros.nodes.endpoints import TopicSpec
+@pytest.mark.parametrize("load", [1.1, 2, 10])
+def test_a_node_that_cannot_keep_up_delivers_on_time(load):
+    waits = served(np.arange(300) / 30, lambda _: load / 30, 1 / 30)
+    assert len(waits) == pytest.approx(300 / load, abs=4)
+    assert max(waits.values()) <= max(2, load) / 30 + 1e-9
+    assert np.median(list(waits.values())) <= 1 / 30
+    assert 299 in waits
 
-    monkeypatch.setattr(outlets, "_DISCOVERY_NS", 0)
-    out = outlets.Publishers(live.probe, {"data": "/out"})
-    out.open("data", TopicSpec(COMPRESSED))
 
-    def send(name, size=10):
-        data = np.zeros(size, np.uint8)
-        image = build.make("sensor_msgs/CompressedImage", build.header(SECOND), name, data)
-        out.publish(Delivery(build.as_rclpy(image), 0))
+def test_so_does_one_behind_a_simulation_that_runs_too_fast_for_it():
+    waits = served(np.arange(1000) / 200, lambda _: 0.01, 1 / 30)
+    assert max(wait for number, wait in waits.items() if number > 200) <= 0.01
 
-    stalled = live.spawn(sys.executable, "-c", SUBSCRIBER)
-    live.wait(lambda: send("hello") or "heard hello." in live.log, "the subscriber")
-    stalled.send_signal(signal.SIGSTOP)
-    try:
-        send("large", 10**7)
-        for number in range(5):
-            send(str(number))
-    finally:
-        stalled.send_signal(signal.SIGCONT)
-    live.wait(lambda: "heard 4." in live.log, "the last message")
-    assert re.findall(r"heard (large|\d)\.", live.log) == ["large", *"01234"]
+
+@pytest.mark.parametrize(
+    ("arrivals", "work"),
+    [
+        (np.arange(15) / 10_000, lambda _: 0.05),
+        (np.arange(90) / 30, lambda number: 0.4 if number == 20 else 0.02),
+        (np.arange(90) / 6, lambda _: 0.1),
+    ],
+    ids=["a burst", "a stall", "a slow simulation"],
+)
+def test_what_a_node_can_work_off_loses_nothing(arrivals, work):
+    assert len(served(arrivals, work, 1 / 30)) == len(arrivals)

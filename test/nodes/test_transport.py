@@ -95,8 +95,8 @@ def test_silence_is_explained(live):
 
 @pytest.mark.parametrize("reliable", [True, False])
 def test_full_hd_frames_get_through(live, reliable):
-    if not transport.has_room():
-        pytest.skip(transport.NO_ROOM)
+    if not transport.environment():
+        pytest.skip("/dev/shm has no room for the profile")
     live.start(camera={"sensor": "camera", "input": "/camera/image"})
     live.connect("/camera/image", IMAGE, reliable=reliable)
     pixels = np.full((1080, 1920, 4), 100, np.uint8)

@@ -61,14 +61,14 @@ def test_a_camera_that_recalls_anothers_memory_goes_on_with_equal_bytes():
     first, late, forgetful = (degrader("camera", params) for _ in range(3))
     first.observe("tf_static", build.tf(0, "base_link", "sensor", np.eye(4)))
     list(frames(first, range(3)))
-    memory = json.loads(json.dumps(first._sensor.memory()))
+    memory = json.loads(json.dumps(first._runner.sensor.memory()))
     assert memory.keys() == {"axes", "far_clip", "exposure"}
-    late._sensor.restart()
-    late._sensor.recall(memory)
+    late._runner.sensor.restart()
+    late._runner.sensor.recall(memory)
     expected = list(frames(first, range(3, 6)))
     assert list(frames(late, range(3, 6))) == expected != list(frames(forgetful, range(3, 6)))
-    first._sensor.restart()
-    assert first._sensor.memory() == {}
+    first._runner.sensor.restart()
+    assert first._runner.sensor.memory() == {}
 
 
 @pytest.mark.parametrize("isp", [{"tone_curve": "filmic"}, {"matrix.red_from_green": 0.1}])

@@ -117,7 +117,7 @@ def test_a_thread_count_that_is_no_number_is_named(monkeypatch):
 def test_a_forked_worker_has_threads_of_its_own():
     program = """
 import multiprocessing
-from sensor_noise_ros.models.kernel import in_bands
+from sensor_noise_ros.simd.kernel import in_bands
 def bands():
     done = []
     in_bands(lambda *band: done.append(band), 10, 10**6)

@@ -262,8 +262,8 @@ def test_a_sensor_goes_on_from_anothers_memory(kind, stream, params):
     for sensor in (first, second, fresh):
         driven(sensor, clean[:4])
     for sensor in (second, fresh):
-        sensor._sensor.restart()
-    second._sensor.recall(json.loads(json.dumps(first._sensor.memory())))
+        sensor._runner.sensor.restart()
+    second._runner.sensor.recall(json.loads(json.dumps(first._runner.sensor.memory())))
     a, b, c = ([build.cdr(each) for each in driven(s, clean[4:])] for s in (first, second, fresh))
     assert a == b != c
 

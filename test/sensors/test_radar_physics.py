@@ -310,7 +310,7 @@ def test_limbs_swing_between_rest_and_twice_the_walkers_speed(classes):
 
 
 def test_interference_comes_in_bursts_that_hide_targets_and_add_a_spoke():
-    params = {"preset": "ideal", "labels": True, "time_zero": 0}
+    params = {"preset": "ideal", "labels": True, "time_zero": STAMP_NS // build.SECOND}
     params["interference"] = {"share": 0.2, "duration": 0.3, "rate": 20}
     clean = [ahead(100, 20, stamp_ns=STAMP_NS + i * build.SECOND // 10) for i in range(900)]
     outputs = build.degrade_all(degrader("radar", params), clean)

@@ -42,10 +42,10 @@ class Live:
     def log(self):
         return self._log.read_text()
 
-    def start(self, path=None, **blocks):
+    def start(self, path=None, *, separate=False, **blocks):
         self.rig = path or write_rig(self.folder / "rig.yaml", **blocks)
         log = self._stack.enter_context(self._log.open("ab"))
-        self.nodes = self._stack.enter_context(running(load_rig(self.rig), log))
+        self.nodes = self._stack.enter_context(running(load_rig(self.rig), log, separate=separate))
 
     def spawn(self, *command):
         """Start any command, which is ended with the test."""

@@ -12,7 +12,14 @@ from sensor_noise_ros import degrader
 
 # These say where data comes from and goes to, and do nothing to it.
 PLUMBING = {"sensor", "input", "output", "log", "use_sim_time", "queue.max_age"}
-PLUMBING |= {"camera_info", "motion.odometry", "source.depth", "constellation.almanac"}
+PLUMBING |= {
+    "camera_info",
+    "motion.odometry",
+    "motion.tf",
+    "motion.tf_static",
+    "source.depth",
+    "constellation.almanac",
+}
 
 
 class Trial(NamedTuple):

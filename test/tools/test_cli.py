@@ -102,7 +102,7 @@ def test_run_and_set_work_together_and_end_cleanly(live, rig):
 
 @pytest.mark.parametrize("victim", ["a node", "run"])
 def test_a_killed_process_leaves_no_orphans(live, rig, victim):
-    process = live.spawn(*COMMAND, "run", rig)
+    process = live.spawn(*COMMAND, "run", "--separate", rig)
     live.connect("/imu", "sensor_msgs/msg/Imu")
     live.connect("/echo", "sensor_msgs/msg/Range")
     first, _ = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
@@ -117,16 +117,22 @@ def test_a_killed_process_leaves_no_orphans(live, rig, victim):
 def test_the_launch_files_get_their_nodes_and_objects_for_any_vehicle():
     arguments = {"rig": str(carla.CONFIG / "carla_bridge.yaml"), "seed": "4", "severity": ""}
     nodes = node_arguments(launched_rig(arguments, "hero"))
-    lidar = next(node for node in nodes if node["name"] == "lidar")
-    (parameters,) = lidar["parameters"]
-    assert lidar["executable"] == "lidar_node"
+    started = [
+        json.loads(word.removeprefix("--node="))
+        for process in nodes
+        for word in process["arguments"]
+        if word.startswith("--node=")
+    ]
+    (parameters,) = (node["given"] for node in started if node["name"] == "/lidar")
+    assert len(nodes) < len(started)
+    assert len(node_arguments(launched_rig(arguments), {"separate": "true"})) == len(started)
     assert (parameters["input"], parameters["seed"]) == ("/carla/hero/lidar", 4)
     assert parameters["motion.odometry"] == "/carla/hero/odometry"
     assert "severity" not in parameters
 
     (vehicle,) = json.loads(objects_for_vehicle(carla.CONFIG / "objects.json", "hero"))["objects"]
     assert vehicle["id"] == "hero"
-    assert {node["name"] for node in nodes} <= {sensor["id"] for sensor in vehicle["sensors"]}
+    assert {node["name"][1:] for node in started} <= {sensor["id"] for sensor in vehicle["sensors"]}
 
 
 @pytest.mark.usefixtures("ros")

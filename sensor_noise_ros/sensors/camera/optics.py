@@ -137,7 +137,7 @@ GEOMETRY = Effect(
     "lens, mounting and motion",
     _resample,
     ("lens.*", "extrinsics.*", "shutter.*"),
-    (needs.GEOMETRY, EGO_MOTION.of_part("motion", "shutter.*")),
+    (needs.GEOMETRY, EGO_MOTION.of_part("motion", "shutter.blur", "shutter.readout_time")),
     "geometry",
     when=lambda configuration: needs.still_errors(configuration) or configuration.on("shutter.*"),
     warm_up=warm_up.resampling,

@@ -29,7 +29,9 @@ class Step:
         is_first: bool,
     ) -> None:
         self.message, self.context, self.truth, self.reckoning = message, context, truth, reckoning
-        self.is_first, self.causes = is_first, _causes(context)
+        self.causes = _causes(context)
+        # The time that it stands for: not positive if it is the first, or late.
+        self.seconds = 0.0 if is_first else context.tick.seconds_since(reckoning.time_ns)
 
 
 def is_true(context: Context[OdometrySettings], reckoning: Reckoning | None) -> bool:
@@ -39,10 +41,9 @@ def is_true(context: Context[OdometrySettings], reckoning: Reckoning | None) -> 
 
 
 def _reckon(step: Step) -> None:
-    tick, reckoning = step.context.tick, step.reckoning
-    if not step.is_first and (seconds := tick.seconds_since(reckoning.time_ns)) > 0:
-        reckoning.advance(seconds, step.truth, step.context.settings, step.causes)
-        reckoning.time_ns = tick.time_ns
+    if step.seconds > 0:
+        step.reckoning.advance(step.seconds, step.truth, step.context.settings, step.causes)
+        step.reckoning.time_ns = step.context.tick.time_ns
 
 
 def _report(step: Step) -> None:
@@ -61,7 +62,7 @@ def _report(step: Step) -> None:
             orientation=with_elements(pose.orientation, orientation),
         )
     spread = settings.covariance.widened(message.pose.covariance, reckoning.covariance)
-    interval = step.context.tick.interval_ns * 1e-9 or _FIRST_INTERVAL
+    interval = max(step.context.tick.interval_ns * 1e-9 or _FIRST_INTERVAL, step.seconds)
     twist, twist_spread = _measured(
         np.array(step.truth.twist), truth, reckoned, settings, step.causes, interval
     )

@@ -11,8 +11,8 @@ from sensor_noise_ros.errors import SensorNoiseError, UnusableSettingError
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import require_ros, ros_context
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.rig import as_typed, read_rig
-from sensor_noise_ros.tools.cli.shared import PATH, rig_argument, tell, with_rig
+from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig
+from sensor_noise_ros.tools.cli.shared import PATH, namespace_option, rig_argument, tell, with_rig
 
 
 @click.command()
@@ -27,11 +27,13 @@ def demo(out: Path) -> None:
 
 @click.command()
 @with_rig
-def run(rig: Sequence[Configuration]) -> None:
+@click.option("--remap", metavar="FROM:=TO", multiple=True, help="Remap a topic. Repeatable.")
+@click.option("--separate", is_flag=True, help="Give each node a process of its own.")
+def run(rig: Sequence[Configuration], remap: Sequence[str], separate: bool) -> None:
     """Start one node for each sensor of RIG, until Ctrl-C."""
     from sensor_noise_ros.tools.processes import running
 
-    with suppress(KeyboardInterrupt), running(rig) as nodes:
+    with suppress(KeyboardInterrupt), running(rig, remappings=remap, separate=separate) as nodes:
         while True:
             time.sleep(0.2)
             nodes.check()
@@ -42,9 +44,12 @@ def run(rig: Sequence[Configuration]) -> None:
 @click.argument("key")
 @click.argument("value")
 @click.option("--timeout", default=5.0, show_default=True, help="Seconds to wait for the nodes.")
-def set_parameter(rig: Path, key: str, value: str, timeout: float) -> None:
+@namespace_option
+def set_parameter(
+    rig: Path, key: str, value: str, timeout: float, namespaces: Sequence[str]
+) -> None:
     """Change KEY live on every running sensor of RIG that has it, or with SENSOR:KEY on some."""
-    sensors = read_rig(rig)
+    sensors = for_robots(read_rig(rig), namespaces)
     if key.rpartition(":")[2] == "scenario" and Path(value).is_file():
         # The nodes may have another working folder.
         value = str(Path(value).resolve())

@@ -8,10 +8,17 @@ from typing import Any
 import click
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig, ready_to_run, with_changes
 
 PATH = click.Path(path_type=Path)
 rig_argument = click.argument("rig", type=PATH)
+namespace_option = click.option(
+    "--namespace",
+    "namespaces",
+    metavar="NAME",
+    multiple=True,
+    help="Put the nodes in this namespace. Repeat it for several robots.",
+)
 
 
 def with_rig(command: Callable[..., None]) -> Callable[..., None]:
@@ -28,8 +35,11 @@ def with_rig(command: Callable[..., None]) -> Callable[..., None]:
         multiple=True,
         help="Change a parameter. Repeatable.",
     )
+    @namespace_option
     @wraps(command)
-    def wrapper(rig: Path, changes: Sequence[str], **options: Any) -> None:
+    def wrapper(
+        rig: Path, changes: Sequence[str], namespaces: Sequence[str], **options: Any
+    ) -> None:
         sensors = read_rig(rig)
         given = {key: options.pop(key) for key in ("seed", "scenario", "log")}
         given = {key: value for key, value in given.items() if value is not None}
@@ -37,7 +47,7 @@ def with_rig(command: Callable[..., None]) -> Callable[..., None]:
             if not equals:
                 raise SettingsError(f"--set takes KEY=VALUE, but got {target!r}.")
             given[target] = as_typed(sensors, target, text)
-        command(ready_to_run(with_changes(sensors, given)), **options)
+        command(for_robots(ready_to_run(with_changes(sensors, given)), namespaces), **options)
 
     return wrapper
 
