@@ -26,6 +26,7 @@ benchmark: $(VENV)/installed-for-tests
 	$(BIN)/pip install --quiet albumentations
 	NO_ALBUMENTATIONS_UPDATE=1 $(BIN)/python benchmark
 	$(BIN)/python benchmark/round_trip.py
+	$(BIN)/python benchmark/rig.py
 	$(BIN)/python benchmark/bag.py
 
 reference: $(VENV)/installed

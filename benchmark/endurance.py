@@ -1,4 +1,4 @@
-"""A whole vehicle's rig under steady load, with one live change a second.
+"""A whole vehicle's rig under steady load, with a 1 kHz clock and one live change a second.
 
 The camera, the lidar and the light topics each have a process that publishes and one that listens.
 All of them share this machine's cores with the nodes, on loopback.
@@ -33,20 +33,26 @@ from sensor_noise_ros.tools.processes import running
 SENSORS = {"camera": ("camera", 30), "lidar": ("lidar", 10), "radar": ("radar", 20)}
 SENSORS |= {"imu": ("imu", 400), "gnss": ("gnss", 10)}
 SENSORS |= {f"sonar_{number}": ("ultrasonic", 15) for number in range(4)}
-ODOMETRY_RATE = 60
+ODOMETRY_RATE, CLOCK_RATE = 60, 1000
 CHANGES = [("environment.temperature", 5.0), ("severity", 1.2), ("dropout.probability", 0.02)]
 CHANGES += [("environment.temperature", 20.0), ("severity", 1.0), ("dropout.probability", 0.01)]
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
-# Longer than `queue.max_age`, and than DDS's period of heartbeats.
+# Longer than a node lets a message wait, and than DDS's period of heartbeats.
 EMPTYING_SECONDS = 6
 
 COUNTS = ("Sensor", "Load reached", "Sent", "Injected", "Overload", "Withheld", "Published")
 COUNTS += ("Uncounted", "Heard", "Error, 50 % (ms)", "99 % (ms)", "Oldest heard (s)")
-MEMORY = ("Sensor", "Private (MB): first, middle and last fifth", "Shared (MB)", "Peak of all (MB)")
+MEMORY = (
+    "Process of",
+    "Private (MB): first, middle and last fifth",
+    "Shared (MB)",
+    "Peak of all (MB)",
+)
 
 
 def rig(names, log):
     shared = {"motion.odometry": "/odometry", "dropout.probability": 0.01, "log": str(log)}
+    shared["use_sim_time"] = True
     return [
         Configuration(kind, name, {"input": f"/{name}/data", **shared, **scene.MOUNTS[kind]})
         for name, (kind, _) in SENSORS.items()
@@ -57,6 +63,7 @@ def rig(names, log):
 def streams_by_weight(sensors, templates):
     """Return what each player publishes, so that no light message queues behind a heavy one."""
     groups = {"light": [("/odometry", ODOMETRY_RATE, *templates["odometry"])]}
+    groups["clock"] = [("/clock", CLOCK_RATE, *templates["clock"])]
     for sensor in sensors:
         kind, rate = SENSORS[sensor.name[1:]]
         group = groups.setdefault(kind if kind in ("camera", "lidar") else "light", [])
@@ -94,7 +101,7 @@ def change_and_watch(probe, nodes, clients, seconds):
         replies.append(client.call_async(SetParametersAtomically.Request(parameters=parameters)))
         probe.spin_for(start + second - time.monotonic())
         for name, process in nodes.processes.items():
-            memory[name].append(memory_of(process))
+            memory[name].append(memory_of(process.pid))
     return replies, memory
 
 
@@ -171,7 +178,9 @@ def run(names, templates, seconds, load):
             topic, log = f"/{name}/data", folder / f"{name}.jsonl"
             cells = count_cells(sent[topic], heard[topic], counts[f"/{name}"], log)
             count_rows.append([name, f"{cells[0] / seconds / SENSORS[name][1]:.2f}", *cells])
-            memory_rows.append([name, *memory_cells(memory[f"/{name}"])])
+        for process in dict.fromkeys(nodes.processes.values()):
+            held = [name for name, each in nodes.processes.items() if each is process]
+            memory_rows.append([", ".join(held), *memory_cells(memory[held[0]])])
         taken = [reply.done() and reply.result().result.successful for reply in replies]
         return count_rows, memory_rows, taken
 

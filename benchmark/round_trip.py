@@ -131,7 +131,7 @@ def one_round(case):
                 probe.spin_once(0.9 / case.rate)
         probe.spin_for(1.5 if sent else 0)
         return {
-            name: (trips[name], counts[name], memory_of(processes[name]).peak) for name in trips
+            name: (trips[name], counts[name], memory_of(processes[name].pid).peak) for name in trips
         }
 
 
@@ -172,12 +172,15 @@ def measure_start():
             probe.wait(probe.outlets[f"/{kind}/data"].get_subscription_count, kind, 120)
             processes[kind], ready[kind] = nodes.processes[sensor.name], time.monotonic() - begin
         probe.spin_for(1.0)
-        before, seconds = {kind: cpu_seconds_of(each) for kind, each in processes.items()}, 5.0
+        before, seconds = {kind: cpu_seconds_of(each.pid) for kind, each in processes.items()}, 5.0
         probe.spin_for(seconds)
         print("\n| Node | Ready (s) | Idle (% of a core) | Memory (MB) | Of that, private |")
         print("|---" * 5 + "|")
         for kind, process in processes.items():
-            idle, memory = (cpu_seconds_of(process) - before[kind]) / seconds, memory_of(process)
+            idle, memory = (
+                (cpu_seconds_of(process.pid) - before[kind]) / seconds,
+                memory_of(process.pid),
+            )
             cells = f"{ready[kind]:.2f} | {100 * idle:.1f} | {memory.whole:.0f}"
             print(f"| {kind} | {cells} | {memory.private:.0f} |")
 

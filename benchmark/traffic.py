@@ -31,6 +31,7 @@ def templates():
     simulator, messages = scene.Simulator(STORE), large_messages()
     for kind in ("imu", "gnss", "odometry"):
         messages[kind] = getattr(simulator, kind)(BEND_TIME)
+    messages["clock"] = STORE.types["rosgraph_msgs/msg/Clock"](messages["imu"].header.stamp)
     return {
         kind: (type_of(each), bytearray(STORE.serialize_cdr(each, type_of(each))))
         for kind, each in messages.items()
