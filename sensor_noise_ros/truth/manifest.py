@@ -8,8 +8,10 @@ import base64
 import json
 import os
 import platform
+import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ from sensor_noise_ros.pipeline.pending import PendingMessage
 FORMAT = 1
 FILE_NAME = "manifest.json"
 LOCK_NAME = ".manifest.lock"
+# The extensions by which Numba, NumPy, BLAS and OpenCV choose their arithmetic, on x86 and on Arm.
+_EXTENSIONS = frozenset({"sse4_2", "avx", "avx2", "fma", "avx512f", "asimd", "sve", "sve2"})
 
 
 class Entry:
@@ -91,7 +95,8 @@ def store(folder: Path, name: str, entry: dict[str, Any]) -> None:
     path, draft = folder / FILE_NAME, folder / f".{FILE_NAME}.{os.getpid()}"
     with FileLock(folder / LOCK_NAME):
         sensors = read(path)["sensors"] if path.exists() else {}
-        manifest = {"format": FORMAT, "versions": versions(), "sensors": sensors | {name: entry}}
+        machine = {"versions": versions(), "processor": processor()}
+        manifest = {"format": FORMAT, **machine, "sensors": sensors | {name: entry}}
         try:
             draft.write_text(json.dumps(manifest, indent=1), encoding="utf-8")
             draft.replace(path)
@@ -120,3 +125,18 @@ def versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             found[package] = version(package)
     return found
+
+
+@cache
+def processor() -> str:
+    """Return the processor's model and vector extensions, on which a result's last bits depend."""
+    text = ""
+    with suppress(OSError):
+        text = Path("/proc/cpuinfo").read_text(encoding="utf-8", errors="replace")
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)", text, re.MULTILINE))
+    # Arm's processors have a number in place of a name, and only Linux has that file.
+    part = facts.get("CPU part") or ("" if facts else platform.processor())
+    model = facts.get("model name") or f"{platform.machine()} {part}"
+    flags = facts.get("flags") or facts.get("Features", "")
+    extensions = " ".join(sorted(_EXTENSIONS.intersection(flags.split())))
+    return model.strip() + (f" ({extensions})" if extensions else "")

@@ -182,6 +182,9 @@ def _differences(contents: Mapping[str, Any], replays: list[Replay]) -> Iterator
     for package, now in manifest.versions().items():
         if (then := contents["versions"].get(package, now)) != now:
             yield f"The run had {package} {then}, and this is {now}: results may differ."
+    now = manifest.processor()
+    if (then := contents.get("processor", now)) != now:
+        yield f"The run had the processor {then}, and this is {now}: last bits may differ."
     for replay in replays:
         name, values = replay.configuration.name, replay.configuration.values
         for key, then in contents["sensors"][name]["effective"].items():

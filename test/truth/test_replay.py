@@ -17,6 +17,7 @@ from sensor_noise_ros.bag.degrade import degrade_bag
 from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.tools.cli import main
+from sensor_noise_ros.truth import manifest
 from sensor_noise_ros.truth.alignment import Arrival, aligned
 
 START, WALL, STEP = 1000 * SECOND, 1_700_000_000 * SECOND, SECOND // 50
@@ -165,3 +166,13 @@ def test_a_recording_finds_its_place_among_laps_with_equal_stamps(lengths, repea
     first = data.draw(st.integers(0, len(logged) - 10))
     last = data.draw(st.integers(first + 10, len(logged)))
     assert aligned(logged[first:last], logged) == list(range(first, last))
+
+
+@pytest.mark.parametrize("processor", ["Another (avx2)", None])
+def test_a_replay_says_if_the_processor_differs(run, tmp_path, processor):
+    path = shutil.copytree(run / "log", tmp_path / "log") / manifest.FILE_NAME
+    contents = json.loads(path.read_text())
+    assert contents.pop("processor") == manifest.processor() != ""
+    path.write_text(json.dumps(contents | ({"processor": processor} if processor else {})))
+    output = replayed(tmp_path / "log", drive(1, 10), tmp_path)
+    assert ("had the processor Another (avx2), and this is" in output) == bool(processor)
