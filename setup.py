@@ -31,8 +31,10 @@ setup(
         "filelock>=3.6",
         "lz4",
         "matplotlib>=3.5",
-        "mcap>=1.1",
-        "numba>=0.55.1",
+        # bag/ builds on its records and their builder, below its reader and writer. Tested: 1.7.
+        "mcap>=1.1,<1.8",
+        # simd/ uses Numba's and LLVM's internals, which any release may change. Tested: 0.68.
+        "numba>=0.55.1,<0.69",
         "numpy>=1.21.5",
         "opencv-python-headless>=4.5.4",
         "pymap3d>=2.7",
