@@ -1,8 +1,8 @@
 """Where compiled kernels are kept.
 
 Numba notices a change only in the file of the function that it caches, so a kernel could run with
-stale code from the files that it calls. Each version of a module and what it imports therefore gets
-a folder of its own, whichever package the module is in.
+stale code or constants from other files. Each version of a module and what it imports therefore
+gets a folder of its own, whichever packages those are in.
 """
 
 import hashlib
@@ -19,63 +19,62 @@ from pathlib import Path
 import numba
 
 _UNUSED_SECONDS = 30 * 86_400
-_KEPT_VERSIONS = 8
-_IMPORT = re.compile(r"^(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
-_SIMD = __name__.rpartition(".")[0]
+# Only unindented imports count. Parsing every file instead would slow each start.
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+# These have too many files to read, and nothing in them that a user edits.
+_LIBRARIES = sys.stdlib_module_names | {"cv2", "llvmlite", "numba", "numpy", "scipy"}
 
 
 @cache
-def folder_for(module: str) -> Path:
-    """Return the folder for the kernels of this very version of a module."""
-    digest = hashlib.sha256()
-    for name in sorted(_compiled_from(module)):
-        digest.update(_source(name).encode())
-    home = os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()
-    root = Path(numba.config.CACHE_DIR or home, "sensor_noise_ros")
-    folder = root / module / digest.hexdigest()[:16]
-    with suppress(OSError):
+def folder_for(module: str) -> Path | None:
+    """Return the folder for the kernels of this very version of a module, if one can be written."""
+    try:
+        home = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folder = Path(home, "sensor_noise_ros", f"{module}-{_version(module)}")
         folder.mkdir(parents=True, exist_ok=True)
-        for each in (folder, folder.parent):
-            each.touch()
-        _prune(root)
-    return folder
+        folder.touch()
+    except (OSError, RuntimeError):  # The latter is for a user who has no home.
+        return None
+    _prune(folder.parent)
+    return folder if os.access(folder, os.W_OK) else None
 
 
-def _compiled_from(module: str) -> set[str]:
-    """Return a module, those that it imports, and so on through every module with kernels."""
+def _version(module: str) -> str:
+    """Return a digest of a module, those that it imports, and so on."""
     found, unread = {module}, [module]
-    packages = module.partition(".")[0], _SIMD.partition(".")[0]
     while unread:
-        name = unread.pop()
-        if name == module or _SIMD in _source(name):
-            new = {each for each in _imports(name) if each.partition(".")[0] in packages} - found
-            found |= new
-            unread += new
-    return found
+        new = _imports(unread.pop()) - found
+        found |= new
+        unread += new
+    return hashlib.sha256(b"".join(map(_source, sorted(found)))).hexdigest()[:16]
 
 
 def _imports(module: str) -> set[str]:
+    """Return the names in a module's imports. Those that are not modules have no source."""
     package, names = getattr(sys.modules.get(module), "__package__", None), set[str]()
-    for origin, members, whole in _IMPORT.findall(_source(module)):
+    for origin, members in _IMPORT.findall(_source(module).decode(errors="replace")):
+        words = re.findall(r"[\w.]+", members)
         with suppress(ImportError):
-            base = resolve_name(origin or whole, package)
-            inner = {f"{base}.{word}" for word in re.findall(r"\w+", members)} & sys.modules.keys()
-            names |= inner or {base}
-    return names
+            base = resolve_name(origin, package)
+            names.update([base, *(f"{base}.{word}" for word in words)] if origin else words)
+    return {name for name in names if name.partition(".")[0] not in _LIBRARIES}
+
+
+def _source(module: str) -> bytes:
+    path = getattr(sys.modules.get(module), "__file__", None) or ""
+    return _read(path) if path.endswith(".py") else b""
 
 
 @cache
-def _source(module: str) -> str:
-    path = getattr(sys.modules.get(module), "__file__", None) or ""
-    return Path(path).read_text(encoding="utf-8") if path.endswith(".py") else ""
+def _read(path: str) -> bytes:
+    return Path(path).read_bytes()
 
 
 @cache
 def _prune(root: Path) -> None:
-    """Delete what has not been used for a month, and all but a module's newest versions."""
-    stale_before = time.time() - _UNUSED_SECONDS
-    for module in root.iterdir():
-        versions = sorted(module.iterdir(), key=lambda each: each.stat().st_mtime, reverse=True)
-        for number, each in [*enumerate(versions), (0, module)]:
-            if number >= _KEPT_VERSIONS or each.stat().st_mtime < stale_before:
-                shutil.rmtree(each, ignore_errors=True)
+    """Delete the folders that no program has started with for a month."""
+    for folder in root.glob("*"):
+        # Another program may be pruning too.
+        with suppress(OSError):
+            if folder.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                shutil.rmtree(folder)

@@ -27,8 +27,10 @@ _VECTOR_OPTIONS: dict[str, Any] = {
 
 
 def _cached(function: _Function, **options: Any) -> _Function:
+    if not (folder := folder_for(function.__module__)):
+        return cast("_Function", numba.njit(function, **options))
     # Numba reads the folder when it decorates, and the user's own kernels are to keep theirs.
-    users, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder_for(function.__module__))
+    users, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return cast("_Function", numba.njit(function, cache=True, **options))
     finally:
