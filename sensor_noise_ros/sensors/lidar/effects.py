@@ -194,10 +194,26 @@ EFFECTS: tuple[Effect[Any], ...] = (
     Effect("backscatter", _scatter_back, (*WEATHER, "signal.backscatter"), (VIEWPOINT, SIGNAL)),
     Effect("interference", _interfere, ("faults.interference*",), (VIEWPOINT, SIGNAL, AZIMUTHS)),
     Effect("lost points", _drop_points, ("points.dropout",), warm_up=warm_up.losses),
-    Effect("blockage", _block, ("faults.blocked_*", "faults.dirt"), (VIEWPOINT, AZIMUTHS)),
-    Effect("lost packets", _lose_packets, ("faults.packet*",), (VIEWPOINT, AZIMUTHS)),
     Effect(
-        "dead rings", _kill_rings, ("faults.dead_rings", "faults.ring_loss"), (VIEWPOINT, RINGS)
+        "blockage",
+        _block,
+        ("faults.blocked_*", "faults.dirt"),
+        (VIEWPOINT, AZIMUTHS),
+        warm_up=warm_up.losses,
+    ),
+    Effect(
+        "lost packets",
+        _lose_packets,
+        ("faults.packet*",),
+        (VIEWPOINT, AZIMUTHS),
+        warm_up=warm_up.losses,
+    ),
+    Effect(
+        "dead rings",
+        _kill_rings,
+        ("faults.dead_rings", "faults.ring_loss"),
+        (VIEWPOINT, RINGS),
+        warm_up=warm_up.losses,
     ),
     Effect(
         "intensity noise",

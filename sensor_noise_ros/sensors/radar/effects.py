@@ -189,18 +189,21 @@ EFFECTS = (
         _mirror_in_walls,
         ("ghosts.wall_*", "ghosts.loss"),
         (VIEWPOINT, _ROOM_BESIDE_TARGETS),
+        warm_up=doppler.warm_up,
     ),
     Effect(
         "double bounces",
         _bounce,
         ("ghosts.bounce_*", "ghosts.loss"),
         (VIEWPOINT, _ROOM_BESIDE_TARGETS),
+        warm_up=doppler.warm_up,
     ),
     Effect(
         "limbs",
         _add_limbs,
         ("doppler.limb_rate",),
         (VIEWPOINT, _VELOCITY, _ROOM_BESIDE_TARGETS),
+        warm_up=doppler.warm_up,
     ),
     Effect("the mounting error", _misplace, ("extrinsics.*",), (VIEWPOINT,)),
     Effect(
@@ -224,7 +227,7 @@ EFFECTS = (
         (VIEWPOINT, _ROOM),
         warm_up=doppler.warm_up,
     ),
-    Effect("interference", _add_spoke, ("interference.*",)),
+    Effect("interference", _add_spoke, ("interference.*",), warm_up=doppler.warm_up),
     Effect("Doppler wrapping", _wrap, ("doppler.limit",), (VIEWPOINT, _VELOCITY)),
     Effect("labels", _label, ("labels",)),
 )

@@ -23,7 +23,8 @@ def points_of(message: Message) -> Array:
     from sensor_noise_ros.messages.cloud import Cloud
 
     cloud = Cloud(message)
-    return cloud.xyz() if cloud.count else np.empty((3, 0))
+    # `Cloud.xyz` would run a kernel, for which the first cloud would have to wait.
+    return np.array([cloud.floats(name) for name in "xyz"]) if cloud.count else np.empty((3, 0))
 
 
 def looks_along_z(message: Message) -> bool:

@@ -60,7 +60,8 @@ def fog() -> None:
 
 
 def defocus() -> None:
-    """Blur by discs."""
+    """Blur by discs, whose sizes follow the depth."""
+    depth.nearness_of(depth.read(_light(), "rgb"))
     blur_by_discs(_light(), _PIXEL[0], _light())
 
 

@@ -42,10 +42,12 @@ def rebinning() -> None:
 
 
 def detection() -> None:
-    """Find rings, neighbours and signals."""
+    """Find rings, neighbours and signals, and the echoes that any effect by signal draws."""
     RingFinder().rings(polar.elevations_of(_XYZ), _RANGES)
     Neighbours(_XYZ, _RANGES, _RANGES, np.zeros(4, np.uint16)).cosines()
     link_budget.link_budget(Rays(_RANGES, _RANGES), _settings().signal, 0.1)
+    chosen_points(Rng(), "", 4, 0.5)
+    polar.slide(_XYZ.copy(), _RANGES, range_noise.weak_ranges(_RANGES, _RANGES, 0.1, Rng()))
 
 
 def losses() -> None:
