@@ -6,6 +6,7 @@ import numpy as np
 from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.simd.arithmetic import coefficients, polynomial
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
 
@@ -18,21 +19,21 @@ _ARCTANGENT = coefficients(
 
 def ranges_of(xyz: Array) -> Array:
     """Return each point's range: zero for NaN, infinite and all-zero points, which hold no data."""
-    ranges = np.empty(xyz.shape[1], float32)
+    ranges = work_array(xyz.shape[1:], float32)
     _measure(xyz, ranges)
     return ranges
 
 
 def azimuths_of(xyz: Array) -> Array:
     """Return each point's angle from x towards y, within ±π."""
-    angles = np.empty(xyz.shape[1], float32)
+    angles = work_array(xyz.shape[1:], float32)
     _find_azimuths(xyz[0], xyz[1], angles)
     return angles
 
 
 def elevations_of(xyz: Array) -> Array:
     """Return each point's angle above the xy plane."""
-    angles = np.empty(xyz.shape[1], float32)
+    angles = work_array(xyz.shape[1:], float32)
     _find_elevations(xyz[0], xyz[1], xyz[2], angles)
     return angles
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.messages.access import Message, new_sequence, replaced
 from sensor_noise_ros.messages.cloud_fields import fields_of, fitted, point_field
 from sensor_noise_ros.messages.packing import copy_items, copy_kept, read_words
@@ -215,7 +216,7 @@ class Cloud:
         padding = self._row_padding.shape[1]
         row_step = width * step + padding
         if isinstance(message.data, np.ndarray) and not needs_zeros:
-            storage = data = np.empty(height * row_step, np.uint8)
+            storage = data = work_array((height * row_step,), np.uint8)
         else:
             storage, data = new_sequence(message, np.uint8, height * row_step)
         if padding:

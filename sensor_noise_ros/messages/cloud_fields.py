@@ -7,6 +7,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.messages.access import Message, replaced
 from sensor_noise_ros.simd.kernel import vector_kernel
 
@@ -44,7 +45,7 @@ def fitted(values: Array, dtype: "np.dtype[Any]") -> Array:
         return np.ascontiguousarray(values, dtype)
     if dtype.itemsize > 4:
         return np.rint(values).clip(*_limits(dtype)).astype(dtype)
-    words = np.empty(len(values), np.uint32)
+    words = work_array(values.shape, np.uint32)
     _round(np.ascontiguousarray(values), *_limits(dtype), words)
     return words.view(dtype) if dtype == np.int32 else words.astype(dtype, copy=False)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_copy
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.simd.kernel import vector_kernel
 
@@ -49,7 +50,7 @@ class DerivedField(NamedTuple):
     def changed(self, values: Array, before: Array, after: Array) -> Array:
         """Return the field's values after a change of its quantity. They may be overwritten."""
         # Float32 holds every millimetre up to 16 km.
-        moved = values if values.dtype.kind == "f" else values.astype(np.float32)
+        moved = values if values.dtype.kind == "f" else work_copy(values, np.float32)
         if self.quantity is polar.azimuths_of:
             turn = math.tau * abs(self.scale)
             from_zero = values.dtype.kind == "u" or (values > turn * 0.5001).any()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_copy
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.header import stamp_of, with_stamp
@@ -48,7 +49,7 @@ class PointTimes:
             # A zero among absolute times is a point with no time.
             seconds[self.values == 0] = 0
         else:
-            seconds = self.values.astype(np.float32)
+            seconds = work_copy(self.values, np.float32)
         if self.per_second != 1:
             seconds *= np.float32(1 / self.per_second)
         return seconds

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sensor_noise_ros.maths.work_arrays import WorkArrays
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.pipeline.context import Context
@@ -24,6 +25,7 @@ class Lidar(PointSensor[LidarSettings]):
 
     def __init__(self) -> None:
         self._profile, self._joiner = Profile(), Joiner()
+        self._work_arrays = WorkArrays()
 
     def restart(self) -> None:
         """Drop an unfinished turn, and the profile. The rings keep their numbers."""
@@ -58,7 +60,8 @@ class Lidar(PointSensor[LidarSettings]):
             covered = work.sweep.covered if work.sweep else Slice()
             return work.message
 
-        cloud = self.in_own_frame(degraded, message, context)
+        with self._work_arrays.in_use():
+            cloud = self.in_own_frame(degraded, message, context)
         if not context.settings.scan.join:
             return cloud
         # Severity scales the period, but not the pace of the simulator.

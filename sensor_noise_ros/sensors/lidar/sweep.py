@@ -7,6 +7,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array, Floats
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.depth_cloud import is_depth_cloud
@@ -120,7 +121,7 @@ def _by_own_times(
     knots = sweep_motion(context, last - first) if moves else None
     if knots is None and not needs_times:
         return None
-    times = from_header - np.float32(last)
+    times = np.subtract(from_header, np.float32(last), work_array(from_header.shape, np.float32))
     stamp_ns = given_ns if knots is None else _moved_back(given_ns, last)[0]
     columns = {own.name: own.shifted(stamp_ns - given_ns)} if own.is_absolute else {}
     if settings.layout != "input":

@@ -7,6 +7,7 @@ import click
 
 import sensor_noise_ros
 from sensor_noise_ros.errors import SensorNoiseError, reported_to
+from sensor_noise_ros.nodes.allocator import keep_freed_memory
 from sensor_noise_ros.tools.cli import live, recordings, rigs
 from sensor_noise_ros.tools.cli.shared import tell
 
@@ -35,5 +36,9 @@ class _Group(click.Group):
     cls=_Group, commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(sensor_noise_ros.__version__)
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Add real noise, distortion, latency and dropout to clean ROS 2 sensor data."""
+    # These free one large message after another, in a process that is ours alone.
+    if ctx.invoked_subcommand in ("bag", "replay"):
+        keep_freed_memory()

@@ -7,6 +7,7 @@ from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points, point_normals
 from sensor_noise_ros.sensors.lidar.models.rays import Rays
 from sensor_noise_ros.sensors.lidar.settings import Signal
@@ -43,8 +44,8 @@ def link_budget(rays: Rays, signal: Signal, extinction: float) -> Budget:
 
     # A surface's gain acts as the reference surface would at another range.
     equivalents = ranges if gains is None else ranges / np.sqrt(np.fmax(gains, 1e-12))
-    signals, dimmed = np.empty_like(ranges), np.empty_like(ranges)
-    is_hidden = np.empty(len(ranges), bool)
+    signals, dimmed = work_array(ranges.shape, ranges.dtype), work_array(ranges.shape, ranges.dtype)
+    is_hidden = work_array(ranges.shape, bool)
     given = ranges if intensities is None else intensities
     reach, two_way = float32(signal.max_range), float32(2 * extinction)
     _dim(ranges, equivalents, given, reach, two_way, signals, dimmed, is_hidden)

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.simd.kernel import vector_kernel
 from sensor_noise_ros.simd.kernel_rng import draw_normal, subkey
 
@@ -15,7 +16,7 @@ _BLOCK = 512
 
 def point_normals(rng: Rng, effect: str, count: int) -> Array:
     """Return standard normal float32 values."""
-    blocks = np.empty((-(-count // _BLOCK), _BLOCK), np.float32)
+    blocks = work_array((-(-count // _BLOCK), _BLOCK), np.float32)
     _fill(np.uint64(rng.key(effect)), blocks)
     return blocks.ravel()[:count]
 
@@ -24,7 +25,7 @@ def chosen_points(rng: Rng, effect: str, count: int, probability: float) -> Arra
     """Choose each point on its own. A higher probability chooses the same ones, and more."""
     if not 0 < probability < 1:
         return np.full(count, probability >= 1)
-    chosen, limit = np.empty(count, bool), np.float32(NormalDist().inv_cdf(probability))
+    chosen, limit = work_array((count,), bool), np.float32(NormalDist().inv_cdf(probability))
     _choose(np.uint64(rng.key(effect)), limit, np.empty(_BLOCK, np.float32), chosen)
     return chosen
 
