@@ -28,7 +28,8 @@ class McapWriter:
     """Takes messages in time order.
 
     Chunks are laid out here, as the library's writer copies each message three times, and holds
-    the interpreter lock meanwhile.
+    the interpreter lock meanwhile. With that writer, `bag` takes 12 % more processor time on the
+    benchmark's vehicle, and 86 % more with zstd, whose level it fixes at 3.
     """
 
     suffix = ".mcap"

@@ -8,19 +8,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numpy import uint64
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.simd.kernel import address_of, inline_kernel, vector_kernel
+from sensor_noise_ros.maths.work_arrays import work_array
+from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from sensor_noise_ros.simd.points import TRANSPOSED, transpose_words
 
 _BLOCK = 256
 # The columns that one pass writes. Their number is fixed, so that one compiled kernel serves all.
 _COLUMNS = 8
-_LANES = 8
-_WORD = ir.IntType(32)
 
 
 def copy_items(source: Array, size: int, order: Array, target: Array, step: int) -> None:
@@ -30,7 +27,7 @@ def copy_items(source: Array, size: int, order: Array, target: Array, step: int)
 
 def read_words(source: Array, step: int, offsets: Sequence[int]) -> Array:
     """Return the four bytes at each of some offsets in every item, as rows of uint32."""
-    rows = np.empty((len(offsets), len(source) // step * 4), np.uint8)
+    rows = work_array((len(offsets), len(source) // step * 4), np.uint8)
     _read_words(_frozen(source), step, np.array(offsets), rows)
     return rows.view(np.uint32)
 
@@ -69,7 +66,7 @@ _NOTHING = (_frozen(np.empty(0)),) * _COLUMNS
 def _read_words(source: Array, step: int, offsets: Array, rows: Array) -> None:
     length = rows.shape[1]
     # Four words are read where fewer are wanted, so the last items are left to a loop of their own.
-    whole = max(length // 4 - 3, 0) // _LANES * _LANES
+    whole = max(length // 4 - 3, 0) // TRANSPOSED * TRANSPOSED
     for first in range(0, whole, _BLOCK):
         row = 0
         while row < len(offsets):
@@ -77,14 +74,14 @@ def _read_words(source: Array, step: int, offsets: Array, rows: Array) -> None:
             while last + 1 < min(row + 4, len(offsets)) and offsets[last + 1] == offsets[last] + 4:
                 last += 1
             b, c = min(row + 1, last), min(row + 2, last)
-            for i in range(first, min(first + _BLOCK, whole), _LANES):
+            for i in range(first, min(first + _BLOCK, whole), TRANSPOSED):
                 at = i * 4
                 places = row * length + at, b * length + at, c * length + at, last * length + at
-                _transpose(rows, places, source, i * step + offset, step)
+                transpose_words(rows, places, source, i * step + offset, step)
             row = last + 1
     for row in range(len(offsets)):
         for i in range(whole, length // 4):
-            _copy(rows, row * length + i * 4, source, i * step + offsets[row], 4)
+            _copy(rows[row], i * 4, source, i * step + offsets[row], 4)
 
 
 @vector_kernel
@@ -109,16 +106,18 @@ def _copy_kept(
     for first in range(0, len(lost), _BLOCK):
         count = 0
         for item in range(first, min(first + _BLOCK, len(lost))):
-            order[np.uint64(count)] = item
-            count += not lost[np.uint64(item)]
+            order[uint64(count)] = item
+            count += not lost[uint64(item)]
         kept = order[:count]
         if size > head:
             _gather(source[head:], size, size - head, kept, target[head:], step)
         if leading:
             for i in range(count):
                 at = np.int64(kept[i])
-                starts = at * 4, at * 4, at * 4, at * stride
-                _copy_four(target, i * step, (*columns[:3], fourth), starts)
+                _put_word(target, i * step, _word(columns[0], at * 4))
+                _put_word(target, i * step + 4, _word(columns[1], at * 4))
+                _put_word(target, i * step + 8, _word(columns[2], at * 4))
+                _put_word(target, i * step + 12, _word(fourth, at * stride))
         for k in range(leading, len(offsets)):
             _gather(columns[k], widths[k], widths[k], kept, target[offsets[k] :], step)
         target = target[count * step :]
@@ -155,55 +154,27 @@ def _gather_by(
             _copy(target, i * step + width - piece, source, start + width - piece, piece)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy(_: Any, target: Any, to: Any, source: Any, start: Any, size: Any) -> Any:
-    """Copy bytes. With a constant size, this is one unaligned load and store."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        written = address_of(context, builder, target, *values[:2])
-        read = address_of(context, builder, source, *values[2:4])
-        cgutils.raw_memcpy(builder, written, read, values[4], 1)
-
-    return types.void(target, to, source, start, size), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _copy_four(_: Any, target: Any, to: Any, sources: Any, starts: Any) -> Any:
-    """Put a word of each of four arrays side by side, with one store."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        words = ir.VectorType(_WORD, 4)(None)
-        arrays, places = (cgutils.unpack_tuple(builder, each) for each in values[2:])
-        for sensor, source in enumerate(zip(sources, arrays, places, strict=True)):
-            address = builder.bitcast(address_of(context, builder, *source), _WORD.as_pointer())
-            words = builder.insert_element(words, builder.load(address, align=1), _WORD(sensor))
-        address = address_of(context, builder, target, *values[:2])
-        builder.store(words, builder.bitcast(address, words.type.as_pointer()), align=1)
-
-    return types.void(target, to, sources, starts), generate
+@inline_kernel
+def _copy(target: Array, to: int, source: Array, start: Any, size: int) -> None:
+    """Copy bytes. LLVM moves at once those that are all read before any is written."""
+    for k in range(0, size - 7, 8):
+        low, high = _word(source, start + k), _word(source, start + k + 4)
+        _put_word(target, to + k, low)
+        _put_word(target, to + k + 4, high)
+    if size & 4:
+        _put_word(target, to + (size & ~7), _word(source, start + (size & ~7)))
+    for k in range(size & ~3, size):
+        target[uint64(to + k)] = source[uint64(start + k)]
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _transpose(_: Any, target: Any, places: Any, source: Any, start: Any, step: Any) -> Any:
-    """Take four adjacent words of `_LANES` items to four places. The first wins a shared one."""
+@inline_kernel
+def _word(source: Array, at: Any) -> Any:
+    """Return four bytes. Unsigned indices spare the check for a negative one."""
+    low = source[uint64(at)], source[uint64(at + 1)]
+    return (*low, source[uint64(at + 2)], source[uint64(at + 3)])
 
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        def shuffled(pair: Sequence[Any], sensors: range) -> Any:
-            return builder.shuffle_vector(*pair, ir.VectorType(_WORD, len(sensors))(list(sensors)))
 
-        parts, at = [], values[3]
-        for _ in range(_LANES):
-            address = address_of(context, builder, source, values[2], at)
-            address = builder.bitcast(address, ir.VectorType(_WORD, 4).as_pointer())
-            parts.append(builder.load(address, align=1))
-            at = builder.add(at, values[4])
-        while len(parts) > 2:
-            both = range(2 * parts[0].type.count)
-            parts = [shuffled(parts[k : k + 2], both) for k in range(0, len(parts), 2)]
-        for word in reversed(range(4)):
-            row = shuffled(parts, range(word, 4 * _LANES, 4))
-            place = builder.extract_value(values[1], word)
-            address = address_of(context, builder, target, values[0], place)
-            builder.store(row, builder.bitcast(address, row.type.as_pointer()), align=1)
-
-    return types.void(target, places, source, start, step), generate
+@inline_kernel
+def _put_word(target: Array, at: int, word: Any) -> None:
+    target[uint64(at)], target[uint64(at + 1)] = word[:2]
+    target[uint64(at + 2)], target[uint64(at + 3)] = word[2:]

@@ -3,6 +3,10 @@
 Numba vectorises only long, plain loops. The colours of one pixel are too few for it, and a sum
 over many places would go through memory for each. Nothing here checks bounds: an array needs
 `SPARE` values after the last one that matters.
+
+With plain loops in place of `load`, `store` and the operators, a 1080p frame takes 61 % longer
+through a lens, 19 % longer through lens, motion blur and noise if only the blur is plain, and 67 %
+longer through defocus.
 """
 
 # Numba's decorators have no types.
@@ -65,6 +69,7 @@ def store(_typing: Any, lanes: Any, values: Any, _at: Any) -> Any:
     return types.void(lanes, values, types.intp), build
 
 
+# Without it, a 1080p frame takes 18 % longer through a lens.
 @intrinsic
 def pick(_typing: Any, lanes: Any, first: Any, stride: Any, size: Any, step: Any) -> Any:
     """Return lanes that start with four groups of `size`, which is 1 or 3.
@@ -92,21 +97,6 @@ def pick(_typing: Any, lanes: Any, first: Any, stride: Any, size: Any, step: Any
 
 def _indices(values: Sequence[int]) -> Any:
     return ir.VectorType(ir.IntType(32), len(values))(list(values))
-
-
-@intrinsic
-def prefetch(_typing: Any, values: Any, _at: Any) -> Any:
-    """Have the cache fetch the line round `values[at]`, which need not exist."""
-
-    def build(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        address = builder.bitcast(address_of(context, builder, values, *arguments), pointer)
-        # To be read, into the second cache, as data.
-        builder.call(function, [address, number(0), number(2), number(1)])
-
-    return types.void(values, types.intp), build
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -20,7 +20,6 @@ from sensor_noise_ros.sensors.camera.models.rows import (
     Transfer,
     aligned,
     colour_shape,
-    expect,
     reading,
     span,
     writing,
@@ -143,10 +142,6 @@ def _record_run(light: Singles, readout: Readout, y: int, start: int, scratch: S
     if readout.is_noisy:
         signal, key = scratch[2, : len(light)], subkey(subkey(readout.key, y), start)
         prnu, dsnu = readout.prnu[y][run], readout.dsnu[y][run]
-        # The same run of the next row.
-        below = slice(start + readout.prnu.shape[1], run.stop + readout.prnu.shape[1])
-        expect(readout.prnu[y], below)
-        expect(readout.dsnu[y], below)
         expose(light, prnu, dsnu, readout.site, key, scratch[3:], signal)
         if len(readout.row_offsets):
             row, columns = readout.row_offsets[y], readout.column_offsets[run]
@@ -154,7 +149,6 @@ def _record_run(light: Singles, readout: Readout, y: int, start: int, scratch: S
                 signal[i] += row + columns[i]
         if readout.target.sample_size == 4:
             _clip(light, signal)
-    expect(readout.target.memory, span(readout.target, y + 1, start, len(light)))
     encode_run(signal, readout.target, y, start, scratch[1])
 
 

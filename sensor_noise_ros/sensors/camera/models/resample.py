@@ -16,10 +16,8 @@ from sensor_noise_ros.sensors.camera.models.rows import (
     Rows,
     Transfer,
     aligned,
-    expect,
     reading,
     row_start,
-    span,
 )
 from sensor_noise_ros.sensors.camera.models.transfer import decode_run
 from sensor_noise_ros.sensors.camera.models.warp import Warp, X, Y, expand_row, rows_in_sight
@@ -220,7 +218,6 @@ def _decode_rows(source: _Input, first: int, end: int) -> None:
         if source.held[slot] != y:
             source.held[slot] = y
             decode_run(rows, y, 0, ring.values[row_start(ring, y) :][:samples], source.spare)
-            expect(rows.memory, span(rows, y + 1, 0, samples))
 
 
 @inline_kernel

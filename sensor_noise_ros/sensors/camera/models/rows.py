@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sensor_noise_ros.maths.arrays import Singles
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
-from sensor_noise_ros.simd.vectors import SPARE, prefetch
+from sensor_noise_ros.simd.vectors import SPARE
 
 Image = NDArray[Any]
 Bytes = NDArray[uint8]
@@ -104,13 +104,6 @@ def span(rows: Rows, y: int, start: int, samples: int) -> slice:
         start, samples = start // 3 * 4, samples // 3 * 4
     origin = y * rows.step + start * rows.sample_size
     return slice(origin, origin + samples * rows.sample_size)
-
-
-@inline_kernel
-def expect(memory: Image, part: slice) -> None:
-    """Have the cache fetch some bytes. It does not foresee reads that come in short bursts."""
-    for at in range(part.start, part.stop, _CACHE_LINE):
-        prefetch(memory, at)
 
 
 @vector_kernel
