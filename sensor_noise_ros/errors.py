@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 
@@ -31,6 +32,10 @@ class MissingCompanionError(SensorNoiseError):
     """An effect that the user set lacks its odometry, mount or camera info."""
 
 
+class BagError(SensorNoiseError):
+    """A recording cannot be read or written, or does not suit the rig."""
+
+
 @contextmanager
 def reported_to(report: Callable[[str], object]) -> Iterator[None]:
     """Hand over the text of each `SettingsWarning` once, in place of Python's own display."""
@@ -54,3 +59,18 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest known name, or nothing if none is near."""
     nearest = get_close_matches(name, sorted(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blame a file for whatever goes wrong while it is parsed."""
+    try:
+        yield
+    except SensorNoiseError:
+        raise
+    # Parsers and decompressors meet damaged bytes with errors of every kind.
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise BagError(f"Cannot read {path}: {error.strerror}.") from error
+        cause = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+        raise BagError(f"{path} is damaged or cut short ({cause}).") from error

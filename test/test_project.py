@@ -32,7 +32,7 @@ LAYERS = [
     {"testing"},
 ]
 RANKS = {layer: rank for rank, layers in enumerate(LAYERS) for layer in layers}
-SENSORS_TOOL = re.compile(r"sensors\.\w+\.(detect|calibrate|compare)|sensors\.common\.readings")
+SENSORS_TOOL = re.compile(r"sensors\.\w+\.(detect|calibrate|compare)")
 MAY_NAME_SENSORS = re.compile(r"sensors\.|tools\.(importers|demo|scene)\.")
 ROS = re.compile(r"rclpy|rcl_interfaces|\w+_msgs|launch\w*")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -87,7 +87,7 @@ def test_only_nodes_and_tools_import_ros_and_models_read_no_clock():
         library = name.partition(".")[0]
         if ROS.fullmatch(library):
             assert user.startswith(("nodes.", "tools.", "testing.")), f"{user} imports {name}"
-        if ".models." in user or user.startswith("maths."):
+        if "models" in user.split(".") or user.startswith("maths."):
             assert library not in ("time", "datetime", "rosbags"), f"{user} imports {name}"
 
 

@@ -11,7 +11,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "test")]
 
 from support.gnss import PLACE, WHITE, drive  # noqa: E402
 
-from sensor_noise_ros.sensors.gnss.models import orbits, street  # noqa: E402
+from sensor_noise_ros.sensors.gnss.models import orbits, signals  # noqa: E402
 
 MODELS = ("statistical", "constellation")
 SKIES = {"open": "tab:green", "urban": "tab:blue", "canyon": "tab:red"}
@@ -33,7 +33,7 @@ def sky_plot() -> plt.Figure:
     }
     figure, plots = plt.subplots(1, 3, figsize=(11, 4.4), subplot_kw={"polar": True})
     for plot, sky, height in zip(plots, SKIES, (0, 10, 35), strict=True):
-        reflections, _ = street.paths(directions, 0, 30, np.full(2, height))
+        reflections, _ = signals.street_paths(directions, 0, 30, np.full(2, height))
         for count, (label, colour) in kinds.items():
             chosen = reflections == count
             plot.scatter(azimuth[chosen], zenith[chosen], 4, colour, label=label)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sensor_noise_ros.bag import qos
 from sensor_noise_ros.bag.contents import Dialect, Topic
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 from sensor_noise_ros.params.names import is_valid_name
 
 

@@ -1,7 +1,9 @@
 """What a recording holds, in the same terms for every format."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator
+from collections import deque
+from collections.abc import Collection, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -25,6 +27,8 @@ Extra = Attachment | Metadata
 BATCH_BYTES = 4 * 2**20
 # About what Python spends on holding a message, however short.
 OVERHEAD_BYTES = 200
+
+_BATCHES_AHEAD = 2
 
 
 class Pieces:
@@ -145,3 +149,25 @@ def in_time_order(parts: Iterable[tuple[int, Iterator[Any]]]) -> Iterator[Any]:
             heapq.heappop(heap)
         else:
             heapq.heapreplace(heap, (item[0], rank, item, part))
+
+
+def read_ahead(records: Iterator[Record]) -> Generator[Record, None, None]:
+    """Yield the same records, which a thread reads. Close the result to end the thread."""
+    thread = ThreadPoolExecutor(1, "bag reader")
+    try:
+        reading = deque(thread.submit(_next_batch, records) for _ in range(_BATCHES_AHEAD))
+        while batch := reading.popleft().result():
+            reading.append(thread.submit(_next_batch, records))
+            yield from batch
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+def _next_batch(records: Iterator[Record]) -> list[Record]:
+    batch, size = [], 0
+    for record in records:
+        batch.append(record)
+        size += len(record[2]) + OVERHEAD_BYTES
+        if size >= BATCH_BYTES:
+            break
+    return batch

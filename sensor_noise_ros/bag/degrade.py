@@ -11,13 +11,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from sensor_noise_ros.bag.bag_sensor import BagSensor
+from sensor_noise_ros.bag.bag_sensor import BagSensor, Complaints
 from sensor_noise_ros.bag.clock import CLOCK_TOPIC, RecordedClock
-from sensor_noise_ros.bag.complaints import Complaints
-from sensor_noise_ros.bag.contents import Record
+from sensor_noise_ros.bag.contents import Record, read_ahead
 from sensor_noise_ros.bag.output import Output
 from sensor_noise_ros.bag.plan import Plan
-from sensor_noise_ros.bag.read_ahead import read_ahead
 from sensor_noise_ros.bag.recording import Recording, open_recording
 from sensor_noise_ros.bag.run_context import RunContext, run_contexts
 from sensor_noise_ros.bag.writer import BagWriter, new_bag, refuse_existing

@@ -19,7 +19,7 @@ from mcap.summary import Summary
 
 from sensor_noise_ros.bag import metadata, qos
 from sensor_noise_ros.bag.contents import Dialect, Extra, Stored, Topic, in_time_order
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 
 MAGIC = b"\x89MCAP0\r\n"
 RECORD = struct.Struct("<BQ")  # opcode, length

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from sensor_noise_ros.bag import qos
 from sensor_noise_ros.bag.codec import Codec, codec_of, standard_topic
 from sensor_noise_ros.bag.contents import Topic
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
+from sensor_noise_ros.errors import BagError
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kinds import KINDS, inputs_of
 from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS, TF_TYPE, auxiliary_types, tf_topic

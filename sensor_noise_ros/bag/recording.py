@@ -23,8 +23,7 @@ from sensor_noise_ros.bag.contents import (
     Topic,
     in_time_order,
 )
-from sensor_noise_ros.bag.errors import BagError, reading
-from sensor_noise_ros.errors import suggestion
+from sensor_noise_ros.errors import BagError, reading, suggestion
 from sensor_noise_ros.messages.access import Message
 
 _FORMATS: dict[bytes, Callable[[Path], StorageFile]] = {

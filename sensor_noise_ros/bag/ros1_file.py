@@ -7,7 +7,7 @@ from rosbags.rosbag1 import Reader, ReaderError
 
 from sensor_noise_ros.bag import qos
 from sensor_noise_ros.bag.contents import NO_ENVELOPE, Dialect, Extra, Stored, Topic
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 
 MAGIC = b"#ROSBAG V"
 

@@ -5,10 +5,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
 from sensor_noise_ros.bag.scenario_zero import ScenarioZero
-from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.errors import BagError, MalformedMessageError
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.pipeline.degrader import Degrader

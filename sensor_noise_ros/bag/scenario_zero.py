@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import Recording
-from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.errors import BagError, MalformedMessageError
 from sensor_noise_ros.maths.timeline import RESET_NS, clocks_disagree, is_false_start
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.params.configuration import Configuration

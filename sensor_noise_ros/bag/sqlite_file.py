@@ -17,7 +17,7 @@ from sensor_noise_ros.bag.contents import (
     Stored,
     Topic,
 )
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 
 MAGIC = b"SQLite format 3\0"
 # Page size, change counter, pages, and the change at which that number of pages was right.

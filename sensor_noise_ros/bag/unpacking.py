@@ -11,7 +11,7 @@ import zstandard
 
 from sensor_noise_ros.bag import sqlite_file
 from sensor_noise_ros.bag.contents import StorageFile
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 _OPEN_FILES = Path("/proc/self/fd")

@@ -23,9 +23,9 @@ from sensor_noise_ros.bag.contents import (
     Payload,
     Topic,
 )
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.mcap_writer import McapWriter
 from sensor_noise_ros.bag.sqlite_file import SqliteWriter
+from sensor_noise_ros.errors import BagError
 
 # Frames come in bursts when their odometry arrives, and should not each wait for the disk.
 _MOST_BATCHES = 4

@@ -206,3 +206,29 @@ class Trajectory:
 def _steps_before(step: int) -> range:
     """Return enough steps to look past a single wild pose, the nearest first."""
     return range(step - 1, max(step - 6, -1), -1)
+
+
+@dataclass(frozen=True)
+class EgoMotion:
+    """The vehicle's path up to a message's stamp, and the sensor's nominal place on it."""
+
+    path: Path
+    vehicle_from_sensor: Floats
+
+    def world_from_sensor(self) -> Floats:
+        """Return the sensor's pose at the stamp."""
+        return self.path.pose() @ self.vehicle_from_sensor
+
+    def then_from_now(self, seconds: Floats) -> Floats:
+        """Return T(t)⁻¹·T(0) for each time t from the stamp.
+
+        It takes a still point, as seen at the stamp, to where the sensor saw it at that time.
+        """
+        poses = self.path.world_from_body(np.concatenate([seconds, [0.0]]))
+        # A stack's rows take one product together, where its matrices would take one each.
+        poses = (poses.reshape(-1, 4) @ self.vehicle_from_sensor).reshape(-1, 4, 4)
+        return (rigid.inverse(poses[:-1]).reshape(-1, 4) @ poses[-1]).reshape(-1, 4, 4)
+
+    def twist(self) -> Floats:
+        """Return the sensor's linear and angular velocity at the stamp, in its own axes."""
+        return rigid.twist_at(self.path.twist(), self.vehicle_from_sensor)

@@ -5,11 +5,10 @@ from typing import Any, Generic, cast
 
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.maths.ego_motion import EgoMotion
+from sensor_noise_ros.maths.drift import UnitRandomness
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.maths.timeline import Tick
-from sensor_noise_ros.maths.trajectory import Path
-from sensor_noise_ros.maths.unit_randomness import UnitRandomness
+from sensor_noise_ros.maths.trajectory import EgoMotion, Path
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.params.common import SensorSettings
 from sensor_noise_ros.params.configuration import Configuration, Settings

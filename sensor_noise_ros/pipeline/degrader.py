@@ -224,7 +224,7 @@ class Degrader:
         # A message that is passed over is from a time in which no mount could be heard.
         if message is not None:
             self._auxiliary.note_time(stamp_ns)
-        arrival_ns = epoch.timeline.newest_ns if arrival_ns is None else arrival_ns
+        arrival_ns = epoch.newest_ns if arrival_ns is None else arrival_ns
         wall_ns = arrival_ns if wall_ns is None else wall_ns
         if jump:
             self._follow(jump, stamp_ns, wall_ns)

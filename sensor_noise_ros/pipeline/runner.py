@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from sensor_noise_ros.errors import MalformedMessageError, MissingCompanionError
+from sensor_noise_ros.maths.drift import UnitRandomness
 from sensor_noise_ros.maths.timeline import Jump
-from sensor_noise_ros.maths.unit_randomness import UnitRandomness
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.params.kinds import KINDS

@@ -1,11 +1,66 @@
 """Which settings are in force for a message: the user's, under the scenario's active events."""
 
+import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
+from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.maths.timeline import Tick
 from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.declaration import Parameter, Scale, Value
+from sensor_noise_ros.params.scenario import Event, Setting
 from sensor_noise_ros.pipeline.resolved import ResolvedSettings
-from sensor_noise_ros.pipeline.schedule import Schedule
+
+
+class _Occurrence(NamedTuple):
+    """One happening of an event, with all its ranges drawn."""
+
+    number: int
+    start_ns: int
+    end_ns: float
+    ramp_ns: float
+    ramp_out_ns: float
+    targets: dict[str, Value]
+
+    def weight(self, elapsed_ns: int) -> float:
+        rising = (elapsed_ns - self.start_ns) / self.ramp_ns if self.ramp_ns else 1.0
+        falling = (self.end_ns - elapsed_ns) / self.ramp_out_ns if self.ramp_out_ns else 1.0
+        return min(rising, falling, 1.0)
+
+
+class _Track:
+    """One event's occurrences. They are drawn by seed and name, so all sensors agree on them."""
+
+    def __init__(self, event: Event, settings: dict[str, Setting], seed: int) -> None:
+        self.name, self._event, self._settings = event.name, event, settings
+        self._rng = Rng(seed, "scenario", event.name)
+        self._first_ns = round(_drawn(event.at, self._rng, "at") * 1e9)
+        self._period_ns = round(event.every * 1e9)
+        self._latest = self._occurrence(0)
+
+    def at(self, elapsed_ns: int) -> _Occurrence | None:
+        number = (elapsed_ns - self._first_ns) // self._period_ns if self._period_ns else 0
+        if elapsed_ns < self._first_ns or 0 < self._event.count <= number:
+            return None
+        if number != self._latest.number:
+            self._latest = self._occurrence(number)
+        return self._latest if elapsed_ns < self._latest.end_ns else None
+
+    def _occurrence(self, number: int) -> _Occurrence:
+        event, rng = self._event, self._rng.at(number)
+        start_ns = self._first_ns + number * self._period_ns
+        duration = _drawn(event.duration, rng, "duration")
+        return _Occurrence(
+            number,
+            start_ns,
+            start_ns + round(duration * 1e9) if duration else math.inf,
+            _drawn(event.ramp, rng, "ramp") * 1e9,
+            _drawn(event.ramp_out, rng, "ramp_out") * 1e9,
+            {
+                key: _drawn(setting.ends, rng, key) if len(setting.ends) > 1 else setting.ends[0]
+                for key, setting in self._settings.items()
+            },
+        )
 
 
 class ScenarioPlayer:
@@ -25,7 +80,7 @@ class ScenarioPlayer:
     @property
     def finds_own_zero(self) -> bool:
         """Whether a scenario runs, with no `time_zero` to say from when."""
-        return self._schedule is not None and self.base.time_zero_ns is None
+        return self._tracks is not None and self.base.time_zero_ns is None
 
     def update(self, params: Mapping[str, object]) -> None:
         """Apply live changes."""
@@ -33,10 +88,10 @@ class ScenarioPlayer:
 
     def settings_at(self, tick: Tick, zero_ns: int | None) -> ResolvedSettings:
         """Return the settings for a message, given the scenario's zero if it finds its own."""
-        if self._schedule is None:
+        if self._tracks is None:
             return self.base
         elapsed_ns = tick.time_ns - (zero_ns or 0) if self.finds_own_zero else tick.elapsed_ns
-        events, values = self._schedule.at(elapsed_ns)
+        events, values = self._events_at(elapsed_ns)
         if not events:
             return self.base
         if (events, values) != (self._latest.events, self._latest.event_values):
@@ -48,7 +103,44 @@ class ScenarioPlayer:
     def _adopt(self, configuration: Configuration) -> None:
         base, *others = map(ResolvedSettings, (configuration, *configuration.under_events()))
         is_running = configuration.scenario and not configuration.settings.scenario_held
-        self._schedule: Schedule | None = Schedule(configuration) if is_running else None
+        seed = configuration.settings.seed
+        tracks = (_Track(event, settings, seed) for event, settings in configuration.events)
+        self._tracks: list[_Track] | None = list(tracks) if is_running else None
         self.base: ResolvedSettings = base
         self._latest = base
         self.variants = [base, *others]
+
+    def _events_at(self, elapsed_ns: int) -> tuple[list[str], dict[str, Value]]:
+        """Return the names of the active events, and the values that they give."""
+        configuration = self.base.configuration
+        names: list[str] = []
+        values: dict[str, Value] = {}
+        for track in self._tracks or ():
+            if not (occurrence := track.at(elapsed_ns)):
+                continue
+            names.append(track.name)
+            weight = occurrence.weight(elapsed_ns)
+            for key, target in occurrence.targets.items():
+                if weight < 1 and isinstance(target, float):
+                    # A ramp starts from the value beneath it, which may be an earlier event's.
+                    beneath = float(values.get(key, configuration.values[key]))
+                    values[key] = _blend(configuration.parameters[key], beneath, target, weight)
+                else:
+                    values[key] = target
+        return names, values
+
+
+def _drawn(ends: tuple[Value, ...], rng: Rng, name: str) -> float:
+    least, most = map(float, ends)
+    return least + (most - least) * rng.uniforms(name, 1)[0]
+
+
+def _blend(parameter: Parameter, start: float, end: float, weight: float) -> float:
+    if parameter.automatic and not (start and end):
+        return end
+    if parameter.scale is Scale.RECIPROCAL:
+        # Fog thickens evenly, from a visibility of zero, which stands for infinity.
+        density = (1 - weight) * (start and 1 / start) + weight * (end and 1 / end)
+        assert parameter.bounds
+        return min(1 / density, parameter.bounds[1]) if density else 0.0
+    return min(max(start + weight * (end - start), min(start, end)), max(start, end))

@@ -4,11 +4,14 @@ import re
 import sys
 import textwrap
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import yaml
+
+from sensor_noise_ros.params import listing
+from sensor_noise_ros.params.configuration import Configuration
 
 EVERY_SENSOR = "/**"
 
@@ -115,3 +118,23 @@ def _scalar(value: object) -> str:
         return quoted.rstrip("\n")
     # PyYAML spells 1e-05 as 1.0e-05, which YAML 1.1 needs to see a number.
     return yaml.safe_dump(value).partition("\n")[0]
+
+
+def describe(rig: Sequence[Configuration]) -> str:
+    """Return every parameter of every sensor, with its unit and where its value comes from."""
+    return render(map(_effective_block, rig))
+
+
+def _effective_block(sensor: Configuration) -> Block:
+    block = Block(sensor.name)
+    for_ros = {key: value for key, value in sensor.chosen.items() if key not in sensor.values}
+    for key, value in (sensor.values | for_ros).items():
+        remarks = []
+        if parameter := sensor.parameters.get(key):
+            remarks += [parameter.unit] if parameter.unit else []
+            if key != "severity" and sensor.scaled[key] != value:
+                remarks.append(f"acts as {sensor.scaled[key]:.6g}")
+        remarks += ["set"] if key in sensor.chosen else []
+        block.set(key, value, ", ".join(remarks))
+    block.set(listing.ORIGIN, listing.origin_of(sensor), "other lines count once you change them")
+    return block

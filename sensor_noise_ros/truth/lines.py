@@ -1,7 +1,7 @@
-"""Read a sensor's log, without holding its lines in memory."""
+"""Write a sensor's log in whole lines, and read it without holding them in memory."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,26 @@ from sensor_noise_ros.truth.alignment import Arrival
 
 # A message's epoch, stamp and repeat.
 Place = tuple[int, int, int]
+
+
+class LineFile:
+    """A new file, written without a buffer."""
+
+    def __init__(self, path: Path) -> None:
+        self.stream, self._size = path.open("xb", buffering=0), 0
+
+    def append(self, lines: Iterable[str]) -> None:
+        """Write all of the lines, or raise an OSError and write none."""
+        data = memoryview("".join(f"{line}\n" for line in lines).encode())
+        try:
+            left = data
+            while left:
+                left = left[self.stream.write(left) :]
+        except OSError:
+            # Half a line would spoil the next one too.
+            self.stream.truncate(self.stream.seek(self._size))
+            raise
+        self._size += len(data)
 
 
 class Lines:

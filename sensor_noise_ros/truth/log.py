@@ -11,7 +11,7 @@ from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.pipeline.pending import PendingMessage
 from sensor_noise_ros.truth import manifest
-from sensor_noise_ros.truth.line_file import LineFile
+from sensor_noise_ros.truth.lines import LineFile
 
 _MOST_QUEUED_LINES = 20_000
 _POLL_SECONDS = 0.2

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from support import bags, build
 from support.bags import degraded, imu_records, read_bag, read_bytes, sensor, write_bag
 
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import open_recording
+from sensor_noise_ros.errors import BagError
 from sensor_noise_ros.pipeline.degrader import Degrader
 
 SECOND, MS = build.SECOND, 1_000_000

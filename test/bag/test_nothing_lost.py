@@ -12,8 +12,8 @@ from mcap.reader import NonSeekingReader, make_reader
 from mcap.writer import IndexType, Writer
 from support import bags, build
 
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import open_recording
+from sensor_noise_ros.errors import BagError
 
 IMU = "sensor_msgs/msg/Imu"
 

@@ -13,9 +13,8 @@ from mcap.writer import CompressionType, IndexType
 from support import bags, build
 
 from sensor_noise_ros.bag.contents import Topic, in_time_order
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import open_recording
-from sensor_noise_ros.errors import MalformedMessageError
+from sensor_noise_ros.errors import BagError, MalformedMessageError
 
 RECORDS = sorted(
     bags.imu_records() + [(build.SECOND + n, "/fix", build.fix(n)) for n in (5, 50_000_001)],

@@ -11,7 +11,7 @@ from rosbags.rosbag1 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from support import bags
 
-from sensor_noise_ros.bag.errors import BagError
+from sensor_noise_ros.errors import BagError
 
 NOETIC, HUMBLE = get_typestore(Stores.ROS1_NOETIC), get_typestore(Stores.ROS2_HUMBLE)
 NOETIC.register(

@@ -27,9 +27,9 @@ from support import bags, build
 from sensor_noise_ros.bag import qos
 from sensor_noise_ros.bag.contents import Dialect, Pieces, Topic
 from sensor_noise_ros.bag.degrade import degrade_bag
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.recording import open_recording
 from sensor_noise_ros.bag.writer import new_bag
+from sensor_noise_ros.errors import BagError
 
 NOISY = bags.sensor("imu", "/imu", preset="typical")
 

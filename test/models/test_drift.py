@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sensor_noise_ros.maths.drift import RANDOM_WALK, Drift
+from sensor_noise_ros.maths.drift import RANDOM_WALK, Drift, UnitRandomness
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.maths.unit_randomness import UnitRandomness
 
 PATHS = 2000
 VARIANCE_TOLERANCE = 5 * math.sqrt(2 / PATHS)

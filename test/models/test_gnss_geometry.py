@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.build import shared_data
 
 from sensor_noise_ros.sensors.gnss.almanac import Orbit, read_almanac
-from sensor_noise_ros.sensors.gnss.models import atmosphere, solution, street
+from sensor_noise_ros.sensors.gnss.models import signals, solution
 from sensor_noise_ros.sensors.gnss.models.orbits import NOMINAL, WEEK, Satellites
 
 PLACES = [(48, 11, 500), (0, 0, 0), (-33.9, 151.2, 40), (78, -179.99, 3000), (-89.9, 40, 2800)]
@@ -79,7 +79,7 @@ def test_positions_agree_with_rtklib(rtklib, orbits):
 @pytest.mark.parametrize("place", PLACES)
 def test_dop_and_delays_agree_with_rtklib(rtklib, orbits, place):
     satellites, site = Satellites(orbits), doubles(rtklib, [*np.radians(place[:2]), place[2]])
-    coefficients = doubles(rtklib, atmosphere.ALPHA + atmosphere.BETA)
+    coefficients = doubles(rtklib, signals.ALPHA + signals.BETA)
     for time in satellites.epoch + np.arange(0, 86_400, 14_400):
         positions = [their_position(rtklib, orbit, time) for orbit in orbits]
         angles = np.array([their_angles(rtklib, site, position) for position in positions])
@@ -92,14 +92,14 @@ def test_dop_and_delays_agree_with_rtklib(rtklib, orbits, place):
 
         then, pairs = time_of(rtklib, time), [doubles(rtklib, pair) for pair in angles]
         theirs = [rtklib.ionmodel(then, coefficients, site, pair) for pair in pairs]
-        np.testing.assert_allclose(atmosphere.ionosphere(ours, *place[:2], time), theirs, atol=1e-6)
-        theirs = [rtklib.tropmodel(then, site, pair, atmosphere.HUMIDITY) for pair in pairs]
-        np.testing.assert_allclose(atmosphere.troposphere(ours, *place[::2]), theirs, atol=1e-6)
+        np.testing.assert_allclose(signals.ionosphere(ours, *place[:2], time), theirs, atol=1e-6)
+        theirs = [rtklib.tropmodel(then, site, pair, signals.HUMIDITY) for pair in pairs]
+        np.testing.assert_allclose(signals.troposphere(ours, *place[::2]), theirs, atol=1e-6)
 
 
 def test_the_ionosphere_is_the_one_that_was_broadcast(broadcast):
     theirs = [broadcast.ion_gps[index] for index in range(8)]
-    np.testing.assert_allclose(atmosphere.ALPHA + atmosphere.BETA, theirs)
+    np.testing.assert_allclose(signals.ALPHA + signals.BETA, theirs)
 
 
 def test_positions_agree_with_the_ephemeris_but_for_its_harmonics(rtklib, broadcast):
@@ -138,7 +138,7 @@ def test_a_street_passes_reflects_and_hides_by_elevation():
     # Walls 20 m high and 10 m to each side are cleared at slopes of 2, 2/3 and 2/5.
     elevations = np.arctan([2.1, 1.9, 0.7, 0.6, 0.41, 0.39])
     north = np.column_stack([0 * elevations, np.cos(elevations), np.sin(elevations)])
-    reflections, detours = street.paths(north, 0, 20, np.array([20.0, 20.0]))
+    reflections, detours = signals.street_paths(north, 0, 20, np.array([20.0, 20.0]))
     assert reflections.tolist() == [0, 1, 1, 2, 2, np.inf]
     images = np.outer([0, 1, 1, 2, 2, 0], [0, -20, 0])
     satellites = 2e7 * north
@@ -146,6 +146,6 @@ def test_a_street_passes_reflects_and_hides_by_elevation():
         detours, np.linalg.norm(satellites - images, axis=1) - 2e7, atol=1e-4
     )
 
-    assert not street.paths(north, np.pi / 2, 20, np.array([20.0, 20.0]))[0].any()
-    assert not street.paths(north, 0, 20, np.array([0.0, 20.0]))[0].any()
-    assert np.isinf(street.paths(north, 0, 20, np.array([20.0, 0.0]))[0][1:]).all()
+    assert not signals.street_paths(north, np.pi / 2, 20, np.array([20.0, 20.0]))[0].any()
+    assert not signals.street_paths(north, 0, 20, np.array([0.0, 20.0]))[0].any()
+    assert np.isinf(signals.street_paths(north, 0, 20, np.array([20.0, 0.0]))[0][1:]).all()

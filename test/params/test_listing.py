@@ -10,7 +10,7 @@ from support.printed_rig import invoke, refusal
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kinds import KINDS
 from sensor_noise_ros.params.rig import load_rig
-from sensor_noise_ros.tools.effective import describe
+from sensor_noise_ros.tools.rig_text import describe
 
 PRESETS = [(kind, {"preset": preset}) for kind in KINDS for preset in KINDS[kind].settings.presets]
 CHOICES = [

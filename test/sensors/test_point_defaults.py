@@ -25,7 +25,7 @@ from sensor_noise_ros import degrader
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.messages.header import stamp_of
-from sensor_noise_ros.sensors.common.readings import returns_of
+from sensor_noise_ros.sensors.common.calibrate_points import returns_of
 from sensor_noise_ros.sensors.ultrasonic.compare import read_range
 
 RAYS, AZIMUTHS, RINGS = fan(np.linspace(-10, 10, 8), 360)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import lfilter
 
-from sensor_noise_ros.sensors.imu.models.wander import flicker_weights
+from sensor_noise_ros.sensors.imu.models import flicker_weights
 from sensor_noise_ros.tools.measures.allan import allan_curve, fit_allan
 from sensor_noise_ros.tools.measures.scatter import step_of, variance_of
 from sensor_noise_ros.tools.measures.timing import cadence_of

@@ -9,20 +9,17 @@ from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need
 from sensor_noise_ros.sensors.camera import needs
 from sensor_noise_ros.sensors.camera.frame import COLOURS, Frame
 from sensor_noise_ros.sensors.camera.models import soiling, warm_up
-from sensor_noise_ros.sensors.camera.models.chromatic_aberration import fringe
+from sensor_noise_ros.sensors.camera.models.aberrations import add_glare, falloff, fringe, soften
 from sensor_noise_ros.sensors.camera.models.defocus import defocus, disc_sizes
-from sensor_noise_ros.sensors.camera.models.drops import add_drops
-from sensor_noise_ros.sensors.camera.models.flicker import lamp_factors
+from sensor_noise_ros.sensors.camera.models.exposure import lamp_factors
 from sensor_noise_ros.sensors.camera.models.fog import airlight_colour
 from sensor_noise_ros.sensors.camera.models.gains import scale_lamps, veil
-from sensor_noise_ros.sensors.camera.models.glare import add_glare
 from sensor_noise_ros.sensors.camera.models.nearest import nearest
 from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless
 from sensor_noise_ros.sensors.camera.models.resample import resample
 from sensor_noise_ros.sensors.camera.models.rows import Transfer
-from sensor_noise_ros.sensors.camera.models.softness import soften
+from sensor_noise_ros.sensors.camera.models.soiling import add_drops
 from sensor_noise_ros.sensors.camera.models.view import Lattice, row_shares
-from sensor_noise_ros.sensors.camera.models.vignetting import falloff
 from sensor_noise_ros.sensors.camera.surroundings import Surroundings
 from sensor_noise_ros.sensors.common.weather import WEATHER, optical_extinction
 

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.sensors.common.readings import has_world_frame, radar_of, returns_of
+from sensor_noise_ros.sensors.common.calibrate_points import has_world_frame, radar_of, returns_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric

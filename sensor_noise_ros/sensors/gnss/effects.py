@@ -11,9 +11,13 @@ from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need, moves_data, odometry_if_any
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.extrinsics import turns_with_device
-from sensor_noise_ros.sensors.gnss.models.episodes import under_way
-from sensor_noise_ros.sensors.gnss.models.interference import Jammer, Spoofer
-from sensor_noise_ros.sensors.gnss.models.tracking import Quality, Tracker
+from sensor_noise_ros.sensors.gnss.models.tracking import (
+    Jammer,
+    Quality,
+    Spoofer,
+    Tracker,
+    under_way,
+)
 from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
 from sensor_noise_ros.sensors.gnss.reception import (
     Constellation,

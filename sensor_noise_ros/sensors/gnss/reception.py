@@ -9,7 +9,7 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.gnss.almanac import read_almanac
-from sensor_noise_ros.sensors.gnss.models import atmosphere, orbits, signal, solution, street
+from sensor_noise_ros.sensors.gnss.models import orbits, signals, solution
 from sensor_noise_ros.sensors.gnss.models.tracking import Quality
 from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
 from sensor_noise_ros.sensors.gnss.settings import GnssSettings
@@ -51,7 +51,7 @@ class Statistical:
     def __init__(self, context: Context[GnssSettings], loss_db: float) -> None:
         self._context, self._loss_db = context, loss_db
         self.possible = _BEST_UNDER.get(context.settings.environment.sky, Quality.NONE)
-        if signal.USUAL - loss_db < signal.WEAKEST_TRACKED:
+        if signals.USUAL_STRENGTH - loss_db < signals.WEAKEST_TRACKED:
             self.possible = Quality.NONE
 
     def errors(self, quality: Quality) -> list[Term]:
@@ -62,7 +62,7 @@ class Statistical:
         else:
             sources = [
                 ("multipath", multipath.stddev, multipath.correlation_time),
-                ("jamming", signal.jamming_stddev(self._loss_db), 0.0),
+                ("jamming", signals.jamming_stddev(self._loss_db), 0.0),
             ]
         return [
             Term(stddev * _AXES, np.array(context.wander(effect, seconds, 3)))
@@ -90,8 +90,8 @@ class Constellation:
         self._gps_time = start + context.tick.elapsed_ns * 1e-9
         self.directions = satellites.directions(self._gps_time, place)
         self.reflections, self._detours = self._paths()
-        self._strengths = signal.strengths(self.directions, self.reflections)
-        self.tracked = (self._strengths - loss_db >= signal.WEAKEST_TRACKED) & (
+        self._strengths = signals.strengths(self.directions, self.reflections)
+        self.tracked = (self._strengths - loss_db >= signals.WEAKEST_TRACKED) & (
             self.directions[:, 2] >= math.sin(math.radians(settings.elevation_mask_deg))
         )
         self._direct = self.tracked & (self.reflections == 0)
@@ -137,8 +137,8 @@ class Constellation:
         add("ranges", ranges.range_stddev * slant, settings.noise.correlation_time)
         add("multipath", multipath.stddev * ~self._direct[used], multipath.correlation_time)
         if self._loss_db:
-            weakness = 10 ** ((signal.USUAL - self._strengths[used]) / 20)
-            add("jamming", signal.jamming_stddev(self._loss_db) * weakness, 0.0)
+            weakness = 10 ** ((signals.USUAL_STRENGTH - self._strengths[used]) / 20)
+            add("jamming", signals.jamming_stddev(self._loss_db) * weakness, 0.0)
         if ranges.ionosphere_residual or ranges.troposphere_residual:
             ionosphere, troposphere = self._residuals(directions)
             seconds = _ATMOSPHERE_TIME if settings.noise.correlation_time else 0.0
@@ -150,8 +150,8 @@ class Constellation:
     def _residuals(self, directions: Floats) -> tuple[Floats, Floats]:
         """Return the standard deviation of what correction leaves of each delay."""
         shares, (latitude, longitude, height) = self._context.settings.constellation, self._place
-        ionosphere = atmosphere.ionosphere(directions, latitude, longitude, self._gps_time)
-        troposphere = atmosphere.troposphere(directions, latitude, height)
+        ionosphere = signals.ionosphere(directions, latitude, longitude, self._gps_time)
+        troposphere = signals.troposphere(directions, latitude, height)
         return shares.ionosphere_residual * ionosphere, shares.troposphere_residual * troposphere
 
     def _paths(self) -> tuple[Floats, Floats]:
@@ -161,8 +161,10 @@ class Constellation:
             return zeros + np.inf, zeros
         if not settings.street.height:
             return zeros, zeros
-        heights = street.roofs(context.unit_rng, *self._place[:2], settings.street.height)
-        return street.paths(self.directions, _heading(context), settings.street.width, heights)
+        heights = signals.roofs(context.unit_rng, *self._place[:2], settings.street.height)
+        return signals.street_paths(
+            self.directions, _heading(context), settings.street.width, heights
+        )
 
 
 def follows_vehicle(settings: GnssSettings) -> bool:

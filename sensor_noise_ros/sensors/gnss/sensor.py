@@ -10,8 +10,7 @@ from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
 from sensor_noise_ros.sensors.gnss import nav_sat_fix
 from sensor_noise_ros.sensors.gnss.effects import EFFECTS, Fix
-from sensor_noise_ros.sensors.gnss.models.interference import Jammer, Spoofer
-from sensor_noise_ros.sensors.gnss.models.tracking import Quality, Tracker
+from sensor_noise_ros.sensors.gnss.models.tracking import Jammer, Quality, Spoofer, Tracker
 from sensor_noise_ros.sensors.gnss.settings import GnssSettings
 
 _STATUS = {

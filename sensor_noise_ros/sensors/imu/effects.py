@@ -13,8 +13,7 @@ from sensor_noise_ros.messages.geometry import quaternion_of, vector_of, with_el
 from sensor_noise_ros.params.common import OFFSETS
 from sensor_noise_ros.params.effect import Effect, Need, moves_data
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.imu.models import lever_arm
-from sensor_noise_ros.sensors.imu.models.unit import Unit
+from sensor_noise_ros.sensors.imu.models import Unit, felt_at
 from sensor_noise_ros.sensors.imu.settings import ImuSettings
 
 ZERO = (0.0, 0.0, 0.0)
@@ -88,7 +87,7 @@ def _feel_at(arm: Vector, reading: Reading) -> None:
             history.spin_rate = [(a - b) / seconds for a, b in zip(spin, then, strict=True)]
             history.spin = time_ns, spin
         spin_rate = history.spin_rate
-    reading.force = lever_arm.felt_at(arm, reading.force, spin, spin_rate)
+    reading.force = felt_at(arm, reading.force, spin, spin_rate)
 
 
 def _measure(reading: Reading) -> None:
@@ -120,14 +119,14 @@ def _stick(reading: Reading) -> None:
 
 
 def _perturb_orientation(reading: Reading) -> None:
-    context, attitude = reading.context, reading.unit.attitude
+    context = reading.context
     if context.settings.orientation.absent:
         # Many stacks ignore the mark, so the true orientation must go too.
         reading.has_orientation = False
         reading.fields["orientation"] = with_elements(reading.message.orientation, (*ZERO, 1.0))
         reading.fields["orientation_covariance"] = np.array([_ABSENT] + [0.0] * 8)
     elif reading.has_orientation:
-        reading.orientation = attitude.perturbed(
+        reading.orientation = reading.unit.orientation(
             reading.orientation, reading.paths, context.tick.elapsed_ns, context.rng
         )
 
@@ -147,7 +146,7 @@ def _report(reading: Reading) -> None:
             message.linear_acceleration_covariance, unit.accelerometer.covariance
         )
     if reading.has_orientation:
-        added = unit.attitude.covariance(reading.context.tick.elapsed_ns)
+        added = unit.orientation_covariance(reading.context.tick.elapsed_ns)
         fields["orientation"] = with_elements(message.orientation, reading.orientation)
         fields["orientation_covariance"] = widened(message.orientation_covariance, added)
 

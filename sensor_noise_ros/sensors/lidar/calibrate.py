@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.params.kind import Calibrator
-from sensor_noise_ros.sensors.common.readings import in_own_frame, returns_of
+from sensor_noise_ros.sensors.common.calibrate_points import in_own_frame, returns_of
 from sensor_noise_ros.tools.calibration.fit import Fit, still_pairs
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of, share_of

@@ -15,10 +15,12 @@ from sensor_noise_ros.sensors.common.point_sensor import VIEWPOINT
 from sensor_noise_ros.sensors.common.weather import WEATHER, optical_extinction
 from sensor_noise_ros.sensors.lidar.cloud import CloudMeasurement
 from sensor_noise_ros.sensors.lidar.models import faults, warm_up
-from sensor_noise_ros.sensors.lidar.models.backscatter import add_backscatter
-from sensor_noise_ros.sensors.lidar.models.blooming import add_blooming
 from sensor_noise_ros.sensors.lidar.models.echoes import Echoes
-from sensor_noise_ros.sensors.lidar.models.edges import add_edges
+from sensor_noise_ros.sensors.lidar.models.false_returns import (
+    add_backscatter,
+    add_blooming,
+    add_edges,
+)
 from sensor_noise_ros.sensors.lidar.models.intensity_noise import noisy_intensities
 from sensor_noise_ros.sensors.lidar.models.link_budget import link_budget, missed_returns
 from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points

@@ -14,13 +14,17 @@ from sensor_noise_ros.messages.point_times import LONGEST_SWEEP
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import count_points
 from sensor_noise_ros.sensors.lidar.models.angle_noise import ranges_off_aim
-from sensor_noise_ros.sensors.lidar.models.intensity_scale import IntensityScale
 from sensor_noise_ros.sensors.lidar.models.motion_distortion import with_mounting_error
 from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
 from sensor_noise_ros.sensors.lidar.models.rays import Rays
 from sensor_noise_ros.sensors.lidar.models.rebinning import rebinned
-from sensor_noise_ros.sensors.lidar.motion import cannot_distort, may_distort_timed, sweep_motion
-from sensor_noise_ros.sensors.lidar.pace import paced_scan
+from sensor_noise_ros.sensors.lidar.motion import (
+    cannot_distort,
+    may_distort_timed,
+    paced_scan,
+    sweep_motion,
+)
+from sensor_noise_ros.sensors.lidar.profile import IntensityScale
 from sensor_noise_ros.sensors.lidar.rays import (
     GEOMETRY,
     Measurement,

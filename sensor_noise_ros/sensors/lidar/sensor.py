@@ -11,7 +11,7 @@ from sensor_noise_ros.sensors.lidar.cloud import CloudMeasurement
 from sensor_noise_ros.sensors.lidar.effects import EFFECTS
 from sensor_noise_ros.sensors.lidar.joiner import Joiner
 from sensor_noise_ros.sensors.lidar.models.sweep import Slice
-from sensor_noise_ros.sensors.lidar.pace import turn_time
+from sensor_noise_ros.sensors.lidar.motion import turn_time
 from sensor_noise_ros.sensors.lidar.profile import Profile
 from sensor_noise_ros.sensors.lidar.scan import degrade_scan
 from sensor_noise_ros.sensors.lidar.settings import LidarSettings

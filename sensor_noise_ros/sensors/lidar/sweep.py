@@ -16,8 +16,12 @@ from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.lidar.layouts import has_signed_times
 from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
 from sensor_noise_ros.sensors.lidar.models.sweep import Slice, sweep_times
-from sensor_noise_ros.sensors.lidar.motion import cannot_distort, may_distort_timed, sweep_motion
-from sensor_noise_ros.sensors.lidar.pace import paced_scan
+from sensor_noise_ros.sensors.lidar.motion import (
+    cannot_distort,
+    may_distort_timed,
+    paced_scan,
+    sweep_motion,
+)
 from sensor_noise_ros.sensors.lidar.settings import LidarSettings, Scan
 
 _ADDED_TIME = "time"

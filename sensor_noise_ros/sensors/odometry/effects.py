@@ -9,8 +9,7 @@ from sensor_noise_ros.messages.access import Message, replaced
 from sensor_noise_ros.messages.geometry import with_elements
 from sensor_noise_ros.params.effect import Effect
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.odometry.models import wheels
-from sensor_noise_ros.sensors.odometry.models.reckoning import Reckoning
+from sensor_noise_ros.sensors.odometry.models import CONSTANTS, Reckoning, is_moving, twist_error
 from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
 
 # The first message comes before any interval can be measured.
@@ -76,7 +75,7 @@ def _report(step: Step) -> None:
 def _causes(context: Context[OdometrySettings]) -> Floats:
     slip = context.settings.slip
     return np.array(
-        context.unit_rng.constants("wheels", wheels.CONSTANTS)
+        context.unit_rng.constants("wheels", CONSTANTS)
         + (context.wander("slip", slip.correlation_time, 1) if slip.stddev else [0.0])
         + context.rng.normals("white noise", 2)
     )
@@ -96,10 +95,10 @@ def _measured(
         twist[3:] = twist[3:] @ truth[:3, :3]
         reported_from_body[3:, 3:] = reckoned[:3, :3]
     # At a standstill the noise is still reported: a variance of zero would mean "unknown".
-    error = wheels.twist_error(settings, twist, seconds, noisy=True)
+    error = twist_error(settings, twist, seconds, noisy=True)
     spread = reported_from_body @ error.spread
-    if not wheels.is_moving(twist):
-        error = wheels.twist_error(settings, twist, seconds, noisy=False)
+    if not is_moving(twist):
+        error = twist_error(settings, twist, seconds, noisy=False)
     return reported_from_body @ (twist + error.given(causes)), (spread @ spread.T).ravel()
 
 

@@ -8,7 +8,7 @@ from sensor_noise_ros.messages.geometry import odometry_sample
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
 from sensor_noise_ros.sensors.odometry.effects import EFFECTS, Step, is_true
-from sensor_noise_ros.sensors.odometry.models.reckoning import Reckoning
+from sensor_noise_ros.sensors.odometry.models import Reckoning
 from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
 
 

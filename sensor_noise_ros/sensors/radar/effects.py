@@ -8,18 +8,9 @@ import numpy as np
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import Effect, Need
 from sensor_noise_ros.sensors.common.point_sensor import VIEWPOINT
-from sensor_noise_ros.sensors.radar.models import (
-    attenuation,
-    doppler,
-    ghosts,
-    link_budget,
-    noise,
-    resolution,
-)
+from sensor_noise_ros.sensors.radar.models import doppler, ghosts, link_budget, noise, resolution
 from sensor_noise_ros.sensors.radar.models.clutter import false_detections
-from sensor_noise_ros.sensors.radar.models.detections import Label
-from sensor_noise_ros.sensors.radar.models.misplacement import misplaced
-from sensor_noise_ros.sensors.radar.models.misses import survivors
+from sensor_noise_ros.sensors.radar.models.detections import Label, misplaced, survivors
 from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
 from sensor_noise_ros.sensors.radar.scene import RadarScene
 from sensor_noise_ros.sensors.radar.settings import RadarSettings
@@ -69,10 +60,10 @@ def _detect(scene: RadarScene) -> None:
     if not len(echoes):
         return
     signal, source_snr, kept = settings.signal, scene.mean_snr(echoes), np.ones(len(echoes), bool)
-    per_metre = attenuation.specific_attenuation(settings.environment, signal.band) / 1000
+    per_metre = link_budget.specific_attenuation(settings.environment, signal.band) / 1000
     loss = 2 * per_metre * echoes.range
     if settings.blockage.loss:
-        loss = loss + attenuation.blockage_loss(echoes.azimuth, settings.blockage)
+        loss = loss + link_budget.blockage_loss(echoes.azimuth, settings.blockage)
     noise_rise = 0.0 if scene.interferer is None else settings.interference.noise_rise
     echoes = replace(echoes.weakened(loss), snr_change=echoes.snr_change - loss - noise_rise)
     if signal.reference_range:

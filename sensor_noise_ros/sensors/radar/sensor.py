@@ -9,7 +9,7 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import PointSensor, count_points
 from sensor_noise_ros.sensors.radar.effects import EFFECTS
-from sensor_noise_ros.sensors.radar.models.field import Field
+from sensor_noise_ros.sensors.radar.models.detections import Field
 from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
 from sensor_noise_ros.sensors.radar.scene import Profile, RadarScene
 from sensor_noise_ros.sensors.radar.settings import RadarSettings

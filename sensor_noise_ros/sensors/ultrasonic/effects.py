@@ -15,8 +15,8 @@ from sensor_noise_ros.params.effect import (
     without_odometry,
 )
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.ultrasonic.models import echo, false_echoes
-from sensor_noise_ros.sensors.ultrasonic.models.sound import range_scale_error
+from sensor_noise_ros.sensors.ultrasonic import models
+from sensor_noise_ros.sensors.ultrasonic.models import range_scale_error
 from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 from sensor_noise_ros.sensors.ultrasonic.view import (
     View,
@@ -69,24 +69,24 @@ def _look(ping: Ping) -> None:
 
 def _miss(ping: Ping) -> None:
     settings, rng = ping.context.settings, ping.context.rng
-    if ping.distance < math.inf and echo.is_missed(ping.distance, settings.echo, rng):
+    if ping.distance < math.inf and models.is_missed(ping.distance, settings.echo, rng):
         ping.distance = math.inf
 
 
 def _ring(ping: Ping) -> None:
     if ping.distance < math.inf:
-        ping.distance = echo.after_ringing(ping.distance, ping.context.settings.blind_zone)
+        ping.distance = models.after_ringing(ping.distance, ping.context.settings.blind_zone)
 
 
 def _hear_others(ping: Ping) -> None:
     chance, window = ping.context.settings.crosstalk.probability, (ping.nearest, ping.window[1])
-    ping.hear(false_echoes.stray(chance, window, ping.context.rng, "crosstalk"))
+    ping.hear(models.stray_echo(chance, window, ping.context.rng, "crosstalk"))
 
 
 def _hear_drops(ping: Ping) -> None:
     settings, rng = ping.context.settings, ping.context.rng
     per_rate = settings.echo.drop_probability
-    ping.hear(false_echoes.drop(settings.environment, per_rate, ping.nearest, rng))
+    ping.hear(models.drop_echo(settings.environment, per_rate, ping.nearest, rng))
 
 
 def _hear_ground(ping: Ping) -> None:

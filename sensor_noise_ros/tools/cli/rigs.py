@@ -14,7 +14,7 @@ from sensor_noise_ros.tools.cli.shared import PATH, tell, with_rig
 @with_rig
 def check(rig: Sequence[Configuration]) -> None:
     """Validate RIG, and print its effective settings."""
-    from sensor_noise_ros.tools.effective import describe
+    from sensor_noise_ros.tools.rig_text import describe
 
     click.echo(describe(rig))
 

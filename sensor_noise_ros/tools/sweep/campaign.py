@@ -9,10 +9,9 @@ from itertools import product
 from pathlib import Path
 
 from sensor_noise_ros.bag import metadata
-from sensor_noise_ros.bag.errors import BagError
 from sensor_noise_ros.bag.plan import Plan
 from sensor_noise_ros.bag.recording import Recording, open_recording
-from sensor_noise_ros.errors import SettingsError
+from sensor_noise_ros.errors import BagError, SettingsError
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.declaration import Value
 from sensor_noise_ros.params.rig import as_typed, read_rig, with_changes

@@ -1,1 +1,1 @@
-"""The effects of a camera, one to a file."""
+"""The effects of a camera."""

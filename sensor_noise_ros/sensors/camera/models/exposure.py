@@ -1,11 +1,12 @@
-"""From the scene's light to electrons, and the control that chooses time and gain."""
+"""From the light of the scene and of pulsed lamps to electrons, and the choice of time and gain."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sensor_noise_ros.maths.arrays import Singles
+from sensor_noise_ros.maths.arrays import Floats, Singles
+from sensor_noise_ros.sensors.camera.optics_settings import Flicker
 from sensor_noise_ros.sensors.camera.sensor_settings import AutoExposure
 from sensor_noise_ros.sensors.camera.settings import CameraSettings
 
@@ -90,3 +91,16 @@ class ExposureControl:
 def _within_reach(product: float, control: AutoExposure) -> float:
     """Limit a product of time and gain."""
     return min(max(product, _SHORTEST_TIME), control.longest_time * control.highest_gain)
+
+
+def lamp_factors(flicker: Flicker, middles: Floats, exposure_time: float) -> Floats:
+    """Return a lamp's light, over its mean, in the exposures round some times since time zero."""
+    half = max(exposure_time * flicker.frequency, 1e-6) / 2
+    cycles = middles * flicker.frequency % 1
+    lit = _time_lit(cycles + half, flicker.duty) - _time_lit(cycles - half, flicker.duty)
+    return 1 + flicker.share * (lit / (2 * half * flicker.duty) - 1)
+
+
+def _time_lit(cycles: Floats, duty: float) -> Floats:
+    """Return for how many cycles the lamp has been lit. It comes on at each whole one."""
+    return np.floor(cycles) * duty + np.minimum(cycles % 1, duty)

@@ -1,9 +1,15 @@
-"""The receiver's memory of its signals. Times are seconds of message time, and never go back."""
+"""What lasts from fix to fix: the receiver's lock, a jammer, a spoofer and random events.
 
+Times are seconds of message time. A jammer or a spoofer starts from nothing when it is switched
+on, and neither they nor the lock ever go back in time.
+"""
+
+import cmath
 import enum
 import math
 
-from sensor_noise_ros.sensors.gnss.settings import Rtk
+from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.sensors.gnss.settings import Jamming, Rtk, Spoofing
 
 # The most jamming, in dB, under which the carrier gives a fixed and a float solution (assumed).
 _FIXED_LOSS, _FLOAT_LOSS = 10.0, 15.0
@@ -62,3 +68,63 @@ class Tracker:
         if self._carrier.length(now, holds=possible is Quality.FIXED) < rtk.convergence_time:
             return min(possible, Quality.FLOAT)
         return possible
+
+
+class Jammer:
+    """Builds up its power, as one that comes nearer does."""
+
+    def __init__(self) -> None:
+        self.on = Spell(held_before=False)
+
+    def loss_db(self, now: float, jamming: Jamming) -> float:
+        """Return the fall in carrier-to-noise density."""
+        seconds = self.on.length(now, holds=jamming.loss_db > 0)
+        if seconds >= jamming.rise_time:
+            return jamming.loss_db
+        return jamming.loss_db * seconds / jamming.rise_time if seconds > 0 else 0.0
+
+
+class Spoofer:
+    """Integrates its velocity, so that a change of speed or direction makes no jump."""
+
+    def __init__(self) -> None:
+        self._offset = self._velocity = 0j
+        self._then = 0.0
+
+    @property
+    def state(self) -> list[float]:
+        """Its offset, its velocity, and the time of both."""
+        offset, velocity = self._offset, self._velocity
+        return [offset.real, offset.imag, velocity.real, velocity.imag, self._then]
+
+    @state.setter
+    def state(self, state: list[float]) -> None:
+        self._offset, self._velocity = complex(*state[:2]), complex(*state[2:4])
+        self._then = state[4]
+
+    def offset(self, now: float, spoofing: Spoofing) -> tuple[float, float]:
+        """Return how far east and north the fix has been pulled."""
+        offset = self._offset + self._velocity * (now - self._then) if spoofing.speed else 0j
+        if abs(offset) > spoofing.max_distance:
+            offset *= spoofing.max_distance / abs(offset)
+        self._offset, self._then = offset, now
+        self._velocity = cmath.rect(spoofing.speed, math.radians(spoofing.direction_deg))
+        return offset.real, offset.imag
+
+
+def under_way(rng: Rng, effect: str, rate: float, duration: float, now: float) -> list[Rng]:
+    """Return the draws of each event that covers a time.
+
+    Time is cut into slots of one duration, in each of which at most one event starts. So a higher
+    rate only adds events, and the rate cannot pass one per duration.
+    """
+    if not rate:
+        return []
+    slot, phase = divmod(now / duration, 1)
+    events = []
+    for age in (0, 1):
+        event = rng.at(effect, int(slot) - age)
+        chance, start = event.uniforms("start", 2)
+        if chance < rate * duration and 0 <= age + phase - start < 1:
+            events.append(event)
+    return events

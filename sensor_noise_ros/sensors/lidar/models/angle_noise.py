@@ -7,7 +7,7 @@ from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.lidar.models.edges import edge_rays
+from sensor_noise_ros.sensors.lidar.models.false_returns import edge_rays
 from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
 from sensor_noise_ros.sensors.lidar.models.point_draws import point_normals
 from sensor_noise_ros.simd.kernel import vector_kernel

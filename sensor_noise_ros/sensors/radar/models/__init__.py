@@ -1,1 +1,1 @@
-"""The errors of a radar, one effect a file."""
+"""The errors of a radar."""

@@ -1,4 +1,7 @@
-"""False detections: a Poisson process, even in range and bearing."""
+"""False detections, and the bursts of them in which another radar's chirps cross this one's.
+
+They are a Poisson process, even in range and bearing.
+"""
 
 import math
 
@@ -7,7 +10,7 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.sensors.radar.models.detections import Detections, Label
-from sensor_noise_ros.sensors.radar.settings import Clutter
+from sensor_noise_ros.sensors.radar.settings import Clutter, Interference
 
 
 def false_detections(
@@ -26,3 +29,14 @@ def false_detections(
         (2 * away - 1) * clutter.max_speed,
         label=label,
     )
+
+
+def interferer(interference: Interference, elapsed_ns: int, lasting: Rng) -> float | None:
+    """Return where in the field an interferer is, from −0.5 to 0.5; None if there is none.
+
+    Time is cut into spans of one burst's length, each with a fate of its own, so that a scan's
+    does not depend on the scans before it.
+    """
+    spans = elapsed_ns * 1e-9 / interference.duration + lasting.uniforms("interference", 1)[0]
+    fate, place = lasting.at(int(spans // 1)).uniforms("interference", 2)
+    return place - 0.5 if fate < interference.share else None

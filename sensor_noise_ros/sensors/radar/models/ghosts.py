@@ -1,16 +1,76 @@
-"""Images of real targets, made by echoes that take a longer path."""
+"""Images of real targets, made by echoes that take a longer path, and the walls that cause them.
+
+Walls are upright and straight, along the road. They are given, or found among still detections.
+"""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Label, to_polar
-from sensor_noise_ros.sensors.radar.models.misses import survivors
-from sensor_noise_ros.sensors.radar.models.walls import THICKNESS, Wall, along_and_across
+from sensor_noise_ros.sensors.radar.models.detections import Detections, Label, survivors, to_polar
 from sensor_noise_ros.sensors.radar.settings import Ghosts
+
+# Detections nearer to a wall than this are the wall's own, in metres.
+THICKNESS = 0.5
+_TURNS = np.radians(np.arange(-15, 15.5, 0.5))
+_STRIP, _STRIPS, _NEAREST_STRIP = 0.25, 120, 4
+_MOST_VOTERS, _FEWEST_POINTS, _SHORTEST, _CONTRAST = 1000, 10, 8.0, 4.0
+
+
+class Wall(NamedTuple):
+    """A wall that runs in the direction `yaw` from `start` to `end`, `offset` to the left."""
+
+    yaw: float
+    offset: float
+    start: float = -math.inf
+    end: float = math.inf
+
+
+def along_and_across(xy: Floats, yaw: Floats | float) -> tuple[Floats, Floats]:
+    """Return positions along a direction, and to the left of it."""
+    cos, sin = np.cos(yaw), np.sin(yaw)
+    return cos * xy[0] + sin * xy[1], cos * xy[1] - sin * xy[0]
+
+
+def given_walls(ghosts: Ghosts) -> list[Wall]:
+    """Return the endless walls that the parameters place."""
+    offsets = (ghosts.wall_left, -ghosts.wall_right)
+    return [Wall(math.radians(ghosts.wall_yaw_deg), offset) for offset in offsets if offset]
+
+
+def fitted_walls(xy: Floats, road_yaw: float) -> list[Wall]:
+    """Return the clearest line of points on each side, found by a Hough transform.
+
+    A line must be long, and stand out from the strips beside it, as scattered ground does not.
+    """
+    if xy.shape[1] < _FEWEST_POINTS:
+        return []
+    xy = xy[:, :: -(-xy.shape[1] // _MOST_VOTERS)]
+    yaws = road_yaw + _TURNS
+    along, across = along_and_across(xy, yaws[:, None])
+    walls = []
+    for side in (1, -1):
+        strips = np.clip(side * across / _STRIP, 0, _STRIPS + 1).astype(int)
+        votes = np.array([np.bincount(row, minlength=_STRIPS + 2) for row in strips])
+        # Two strips at a time, so that a line on their border is not split.
+        votes = (votes[:, :-1] + votes[:, 1:])[:, _NEAREST_STRIP:_STRIPS]
+        turn, first = np.unravel_index(votes.argmax(), votes.shape)
+        apart = np.abs(side * across[turn] - (first + _NEAREST_STRIP + 1) * _STRIP) / _STRIP
+        inside, beside = apart <= 1, np.count_nonzero((apart > 1) & (apart <= 9)) / 8
+        if inside.sum() < max(_FEWEST_POINTS, _CONTRAST * (beside + math.sqrt(beside))):
+            continue
+        # Quartiles, so that a clump and one stray point make no wall.
+        if np.ptp(np.quantile(along[turn, inside], (0.25, 0.75))) >= _SHORTEST / 4:
+            slope = np.polyfit(along[turn, inside], across[turn, inside], 1)[0]
+            yaw = float(yaws[turn] + math.atan(slope))
+            span, offsets = along_and_across(xy[:, inside], yaw)
+            if np.ptp(span) >= _SHORTEST:
+                walls.append(Wall(yaw, float(offsets.mean()), float(span.min()), float(span.max())))
+    return walls
 
 
 def mirrored(targets: Detections, wall: Wall, ghosts: Ghosts, rng: Rng) -> Detections:

@@ -1,19 +1,85 @@
-"""The radar equation, Swerling's fluctuating targets, and a square-law detector."""
+"""The strength of an echo, from the target's RCS and the losses on the way, and its detection.
+
+These are the radar equation, Swerling's fluctuating targets, and a square-law detector.
+"""
 
 import math
 
 import numpy as np
 
+from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.params.common import Environment
 from sensor_noise_ros.sensors.radar.models.detections import Detections
-from sensor_noise_ros.sensors.radar.settings import Signal
+from sensor_noise_ros.sensors.radar.settings import Blockage, Signal
+
+# The classes are CARLA's semantic tags, from 0.9.14 on.
+WALKERS = (12, 13, 19)
+# End on and side on, in dBsm. These are assumed orders of magnitude for 77 GHz.
+_TABLE = {
+    1: (-20, -20),  # Road
+    2: (-15, -15),  # Sidewalk
+    3: (15, 15),  # Building
+    4: (10, 10),  # Wall
+    5: (0, 0),  # Fence
+    6: (3, 3),  # Pole
+    7: (5, 5),  # Traffic light
+    8: (10, -5),  # Traffic sign
+    9: (-10, -10),  # Vegetation
+    10: (-15, -15),  # Terrain
+    12: (-7, -9),  # Pedestrian
+    13: (-7, -7),  # Rider
+    14: (10, 18),  # Car
+    15: (20, 28),  # Truck
+    16: (20, 28),  # Bus
+    17: (25, 30),  # Train
+    18: (2, 8),  # Motorcycle
+    19: (-5, 2),  # Bicycle
+    24: (-20, -20),  # Road line
+    25: (-20, -20),  # Ground
+    26: (15, 15),  # Bridge
+    28: (0, 10),  # Guardrail
+}
+
+# k and α of ITU-R P.838-3 for a level path and horizontal polarisation, then the coefficient of
+# ITU-R P.840 for droplets at 15 °C, in dB/km for each g/m³.
+_BANDS = {
+    "24ghz": (0.14250, 1.01011, 0.3403),
+    "60ghz": (0.86061, 0.76563, 1.9120),
+    "77ghz": (1.13197, 0.71768, 2.9267),
+    "79ghz": (1.15791, 0.71350, 3.0522),
+}
+# Droplets of radius r = 10 µm give a visibility V with 2·ρ·r / V of water, in g/m³ here.
+_FOG_WATER_BY_VISIBILITY = 20.0
 
 # The reach that weather and faults work against, where no reference range is set.
 _NOMINAL_RANGE = 200.0
 # An echo's power has a gamma distribution of this shape.
 _SHAPES = {"swerling1": 1.0, "swerling3": 2.0}
 _MOST_DECIBELS = 300.0
+
+
+def cross_sections(classes: Floats, aspect: Floats, default: float) -> Floats:
+    """Return RCS in dBsm. The aspect is the angle from a target's heading to the line of sight."""
+    table = np.array([_TABLE.get(tag, (default, default)) for tag in range(max(_TABLE) + 2)], float)
+    end, side = table[np.clip(np.nan_to_num(classes), 0, len(table) - 1).astype(int)].T
+    # A flat flank flashes only near broadside.
+    return end + (side - end) * np.sin(aspect) ** 8
+
+
+def specific_attenuation(environment: Environment, band: str) -> float:
+    """Return the loss one way, in dB/km. Snow counts as rain while it melts; ice absorbs little."""
+    k, alpha, per_water = _BANDS[band]
+    rate = environment.rain + (environment.snow if environment.temperature >= 0 else 0.0)
+    water = _FOG_WATER_BY_VISIBILITY / environment.visibility if environment.visibility else 0.0
+    return k * math.pow(rate, alpha) + per_water * water
+
+
+def blockage_loss(azimuth: Floats, blockage: Blockage) -> Floats:
+    """Return the loss in dB at each bearing."""
+    is_covered = polar.within_sector(azimuth, blockage.azimuth_deg, blockage.width_deg)
+    return np.where(is_covered, blockage.loss, 0.0)
 
 
 def threshold_of(signal: Signal) -> float:

@@ -1,4 +1,4 @@
-"""The points and detections of a message, whichever of its sensor's types it has."""
+"""The points and detections of a message of any type, as `calibrate` and `compare` read them."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,0 @@
-"""The effects of an inertial measurement unit, one to a file."""

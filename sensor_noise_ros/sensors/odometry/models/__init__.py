@@ -1,1 +1,0 @@
-"""The effects of wheel odometry, one to a file."""
