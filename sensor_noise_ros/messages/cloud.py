@@ -6,7 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.maths.work_arrays import work_array
+from sensor_noise_ros.maths.work_arrays import work_array, work_copy
 from sensor_noise_ros.messages.access import Message, new_sequence, replaced
 from sensor_noise_ros.messages.cloud_fields import fields_of, fitted, point_field
 from sensor_noise_ros.messages.packing import copy_items, copy_kept, read_words
@@ -92,15 +92,15 @@ class Cloud:
         """Return a copy of a field, in its own type and this machine's byte order."""
         dtype = self.fields[name].dtype
         if (words := self._read_ahead.pop(name, None)) is None:
-            return self.view(name).astype(dtype.newbyteorder("="))
-        return words.view(dtype) if dtype.itemsize == 4 else words.astype(dtype)
+            return work_copy(self.view(name), dtype.newbyteorder("="))
+        return words.view(dtype) if dtype.itemsize == 4 else work_copy(words, dtype)
 
     def floats(self, name: str) -> Array:
         """Return a float32 copy of a field."""
         if (values := self.column(name)).dtype.itemsize <= 4:
-            return values.astype(np.float32, copy=False)
+            return values if values.dtype == _FLOAT32 else work_copy(values, _FLOAT32)
         with np.errstate(over="ignore", invalid="ignore"):
-            return values.astype(np.float32)
+            return work_copy(values, _FLOAT32)
 
     def xyz(self, ahead: Iterable[str] = ()) -> Array:
         """Return a float32 copy of the positions, of shape (3, count).
