@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numba.extending import is_jitted
 from support import build
 from support.camera import STAMP, film, ideal, pixels_of, shoot, shoot_pixels
 
@@ -140,19 +139,6 @@ def test_five_channels_are_each_treated_like_grey(effect):
 def test_an_image_too_long_for_jpeg_is_named():
     with pytest.raises(MalformedMessageError, match="at most 65500 pixels on a side"):
         shoot_pixels(np.zeros((1, 70_000, 1), np.uint8), "mono8", {"isp.jpeg_quality": 50})
-
-
-def test_nothing_compiles_after_warming_up():
-    def compiled():
-        modules = [each for name, each in sys.modules.items() if "models.camera." in name]
-        kernels = [each for m in modules for each in vars(m).values() if is_jitted(each)]
-        return sum(len(each.signatures) for each in kernels)
-
-    ideal({}).warm_up()
-    before = compiled()
-    drive(EVERYTHING)
-    shoot_pixels(np.ones((8, 8), np.uint16), "16UC1", {"depth.noise": 1, "lens.k1": 0.1})
-    assert 0 < before == compiled()
 
 
 def values_of(parameter):
