@@ -92,7 +92,7 @@ class _Opaque:
 
 
 class _Run:
-    """Deals each record to the lanes that read it, and keeps them and the output in step."""
+    """Deals each record to the sensors that read it, and keeps them and the output in step."""
 
     def __init__(
         self,
@@ -127,7 +127,7 @@ class _Run:
             for sensor in self._sensors:
                 if sensor.next_event_ns <= record_ns or (ticks and sensor.next_event_ns < math.inf):
                     sensor.advance(record_ns)
-            self._survey()
+            self._note_next_events()
         if topic not in self._replaced:
             if data or not self._recording.is_ros1:
                 self._output.add(record_ns, topic, data, envelope)
@@ -136,7 +136,7 @@ class _Run:
                 self._complaints.add(topic, record_ns, f"It cannot be translated to a {kind}.")
         if topic in self._readers:
             self._deal(record)
-            self._survey()
+            self._note_next_events()
         self._output.release(min(record_ns, self._waiting_since_ns))
 
     def finish(self) -> dict[str, Report]:
@@ -160,7 +160,7 @@ class _Run:
             for sensor, role in self._readers[topic]:
                 sensor.take(role, record, message)
 
-    def _survey(self) -> None:
+    def _note_next_events(self) -> None:
         self._next_event_ns = min([sensor.next_event_ns for sensor in self._sensors])
         self._waiting_since_ns = min([sensor.waiting_since_ns for sensor in self._sensors])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-Profile = dict[str, Any]
+QosProfile = dict[str, Any]
 
 # The first version of the metadata that has policies by name.
 NAMED_VERSION = 9
@@ -23,7 +23,7 @@ _POLICIES = {
 _COMPARED = ("reliability", "durability", "deadline", "liveliness", "liveliness_lease_duration")
 
 
-def parse(text: str) -> list[Profile]:
+def parse(text: str) -> list[QosProfile]:
     """Return the profiles of an `offered_qos_profiles` text, spelled as they are there."""
     profiles = [dict(profile) for profile in yaml.safe_load(text) or []]
     if not all(isinstance(each.get(key, 0), int | str) for each in profiles for key in _POLICIES):
@@ -31,13 +31,13 @@ def parse(text: str) -> list[Profile]:
     return profiles
 
 
-def dump(profiles: Iterable[Profile]) -> str:
+def dump(profiles: Iterable[QosProfile]) -> str:
     """Return the `offered_qos_profiles` text of some profiles."""
     listed = list(profiles)
     return yaml.safe_dump(listed, sort_keys=False).strip() if listed else ""
 
 
-def spelled(profile: Profile, *, by_name: bool) -> Profile:
+def spelled(profile: QosProfile, *, by_name: bool) -> QosProfile:
     """Return a profile with its policies by name, or by number."""
     result = dict(profile)
     for policy, names in _POLICIES.items():
@@ -48,7 +48,7 @@ def spelled(profile: Profile, *, by_name: bool) -> Profile:
     return result
 
 
-def played(profiles: Sequence[Profile]) -> Profile:
+def played(profiles: Sequence[QosProfile]) -> QosProfile:
     """Return the profile with which rosbag2 plays a topic; none if it takes its default."""
     alike = all(each.get(key) == profiles[0].get(key) for each in profiles for key in _COMPARED)
     return profiles[0] if profiles and alike else {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sensor_noise_ros.bag.recording import Recording
-from sensor_noise_ros.bag.scenario_zero import ScenarioZero
+from sensor_noise_ros.bag.scenario_zero import RecordedZero
 from sensor_noise_ros.errors import BagError, MalformedMessageError
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.params.configuration import Configuration
@@ -21,7 +21,7 @@ from sensor_noise_ros.truth.replay import Replay
 class RunContext:
     """A sensor's scenario zero, the logged run that it repeats, and its own log."""
 
-    zero: ScenarioZero
+    zero: RecordedZero
     replay: Replay | None
     log: TruthLog | None
 
@@ -40,12 +40,12 @@ class RunContext:
 def run_contexts(
     rig: Sequence[Configuration], recording: Recording, replays: Mapping[str, Replay]
 ) -> Iterator[list[RunContext]]:
-    """Give each sensor its course. Logs are left only if the run and they are whole."""
+    """Give each sensor its `RunContext`. Logs are left only if the run and they are whole."""
     for sensor in rig:
         refuse_existing_log(sensor)
         if sensor.scenario and sensor.settings.scenario_held and not replays:
             raise BagError(f"{sensor.name}: nothing in a bag could release 'scenario_held'.")
-    zero = ScenarioZero([] if replays else rig, recording)
+    zero = RecordedZero([] if replays else rig, recording)
     _align([replays[each.name] for each in rig if each.name in replays], recording)
     logs: dict[str, TruthLog] = {}
     with ExitStack() as on_failure:

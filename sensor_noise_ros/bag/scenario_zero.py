@@ -14,7 +14,7 @@ from sensor_noise_ros.params.configuration import Configuration
 _LOOKED_AT = 100
 
 
-class ScenarioZero:
+class RecordedZero:
     """The earliest stamp among the inputs of the sensors that have no `time_zero`."""
 
     def __init__(self, rig: Sequence[Configuration], recording: Recording) -> None:

@@ -28,7 +28,7 @@ _PER_METRE = np.array([1, 100, 250, 500, 1000])[:, None]
 _ZEROS, _PER_RADIAN, _SENSES = np.array(
     list(product(np.arange(4) * math.pi / 2, (1, 180 / math.pi, 18_000 / math.pi), (1, -1)))
 ).T[:, :, None]
-# A field that is further than this, in radians or as a share, from every convention is no mirror.
+# A field that is further than this, in radians or as a share, from every convention is not derived.
 _WORST_ANGLE = 0.1
 _WORST_SHARE = 0.25
 # Conventions that fit within this many radians of the best are as good.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.params.declaration import Scale, Value, group, magnitude, setting, switch
+from sensor_noise_ros.params.declaration import Scaling, Value, group, magnitude, setting, switch
 
 _Spread = TypeVar("_Spread", float, Floats)
 
 _POSE = ("x", "y", "z", "roll_deg", "pitch_deg", "yaw_deg")
-_OPTICAL_RANGE = {"bounds": (0, 1e6), "scale": Scale.RECIPROCAL}
+_OPTICAL_RANGE = {"bounds": (0, 1e6), "scale": Scaling.RECIPROCAL}
 OFFSETS = (
     "extrinsics.x",
     "extrinsics.y",
@@ -67,7 +67,7 @@ class StreamFaults:
         "Skip messages to keep to this rate. 0: keep all.",
         "Hz",
         bounds=(0, 1e6),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )
 
 

@@ -16,7 +16,7 @@ from sensor_noise_ros.params.kinds import (
     faulty_extensions,
     names_like,
 )
-from sensor_noise_ros.params.scenario import Event, Scenario, Setting, load_scenario
+from sensor_noise_ros.params.scenario import Event, EventValue, Scenario, load_scenario
 from sensor_noise_ros.params.values import Values, flattened
 from sensor_noise_ros.params.yaml_node import blamed_on
 
@@ -134,7 +134,7 @@ class Configuration(Values, Generic[Settings]):
         return role, self.name
 
     @cached_property
-    def events(self) -> list[tuple[Event, dict[str, Setting]]]:
+    def events(self) -> list[tuple[Event, dict[str, EventValue]]]:
         """The scenario's events that concern this sensor, each with what it sets here."""
         events = self.scenario.events if self.scenario else ()
         pairs = [(event, event.settings_of(self.kind, self.name)) for event in events]
@@ -245,7 +245,7 @@ class Configuration(Values, Generic[Settings]):
                     yield f"{event.place}: ", variant
 
     def _at_either_end(
-        self, event: Event, settings: Mapping[str, Setting]
+        self, event: Event, settings: Mapping[str, EventValue]
     ) -> Iterator["Configuration[Settings]"]:
         for end in {0, max(len(setting.ends) for setting in settings.values()) - 1}:
             with blamed_on(event.place):

@@ -12,7 +12,7 @@ Value = bool | int | float | str
 _Group = TypeVar("_Group")
 
 
-class Scale(enum.Enum):
+class Scaling(enum.Enum):
     """How a parameter follows `severity`."""
 
     NONE = "no"
@@ -29,7 +29,7 @@ class Parameter:
     unit: str = ""
     bounds: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
-    scale: Scale = Scale.NONE
+    scale: Scaling = Scaling.NONE
     live: bool = True
     # Setting any of the named parameters gives this one the value, unless it is set too.
     implied: tuple[tuple[str, ...], Value] | None = None
@@ -60,15 +60,15 @@ class Parameter:
 
     def is_active(self, value: Value) -> bool:
         """Tell whether a value switches an effect on."""
-        acts = self.is_switch or self.scale is not Scale.NONE
+        acts = self.is_switch or self.scale is not Scaling.NONE
         return acts and value != self.default and self.only in (None, value)
 
     def scaled(self, value: Value, severity: float) -> Value:
         """Return the value that acts at a severity."""
-        if self.scale is Scale.NONE:
+        if self.scale is Scaling.NONE:
             return value
         assert self.bounds
-        if self.scale is Scale.RECIPROCAL:
+        if self.scale is Scaling.RECIPROCAL:
             # Zero stands for infinity here, as a visibility of zero is clear air.
             severity = 1 / severity if severity else 0.0
         return min(max(float(value) * severity, self.bounds[0]), self.bounds[1])
@@ -105,7 +105,7 @@ def magnitude(
 ) -> Any:
     """Declare the size of an error: off at zero, and proportional to `severity`."""
     bounds = (-most if signed else 0.0, most)
-    return setting(0.0, description, unit, bounds=bounds, scale=Scale.LINEAR, **rules)
+    return setting(0.0, description, unit, bounds=bounds, scale=Scaling.LINEAR, **rules)
 
 
 def switch(default: Value, description: str, unit: str = "", **rules: Any) -> Any:

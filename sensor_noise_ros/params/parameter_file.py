@@ -11,27 +11,27 @@ from sensor_noise_ros.params.yaml_node import YamlNode, read_documents
 _MARKER = "ros__parameters"
 
 
-class Entry(NamedTuple):
+class PlacedValue(NamedTuple):
     """A value, and the place where the file gives it."""
 
     value: Value
     place: str
 
 
-class Block(NamedTuple):
+class FileBlock(NamedTuple):
     """The parameters under one node name or wildcard."""
 
     place: str
-    entries: dict[str, Entry]
+    entries: dict[str, PlacedValue]
 
 
-def read_parameter_file(path: Path) -> dict[str, Block]:
+def read_parameter_file(path: Path) -> dict[str, FileBlock]:
     """Return a file's blocks in the order in which ROS applies them, by the name as it is spelt."""
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, FileBlock] = {}
     for name, parameters in written_blocks(path):
-        block = blocks.setdefault(name, Block(parameters.place, {}))
+        block = blocks.setdefault(name, FileBlock(parameters.place, {}))
         for leaf in parameters.leaves():
-            block.entries[leaf.name] = Entry(leaf.value(), leaf.place)
+            block.entries[leaf.name] = PlacedValue(leaf.value(), leaf.place)
     return blocks
 
 

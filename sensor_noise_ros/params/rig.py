@@ -10,7 +10,7 @@ from sensor_noise_ros.errors import SettingsError, SettingsWarning, suggestion
 from sensor_noise_ros.params import kinds, listing, names, pitfalls
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.declaration import Value
-from sensor_noise_ros.params.parameter_file import Block, read_parameter_file
+from sensor_noise_ros.params.parameter_file import FileBlock, read_parameter_file
 from sensor_noise_ros.params.scenario import load_scenario
 from sensor_noise_ros.params.values import flattened
 from sensor_noise_ros.params.yaml_node import blamed_on, typed, warn_of_leading_zero
@@ -171,7 +171,7 @@ def refuse_tangles(rig: list[Configuration]) -> None:
 
 
 def _configure(
-    name: str, place: str, blocks: list[tuple[str, Block]], overrides: Mapping[str, object]
+    name: str, place: str, blocks: list[tuple[str, FileBlock]], overrides: Mapping[str, object]
 ) -> Configuration:
     # As in ROS, the later block wins, even if it is the wildcard.
     given = {

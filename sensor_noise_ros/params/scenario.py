@@ -24,7 +24,7 @@ Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Setting:
+class EventValue:
     """What an event gives a parameter: one value, or the two ends of a range."""
 
     ends: tuple[Value, ...]
@@ -45,7 +45,7 @@ class Event:
     count: int
     sensors: tuple[str, ...]
     optional: bool
-    settings: Mapping[str, Setting]
+    settings: Mapping[str, EventValue]
 
     def concerns(self, kind: str, name: str) -> bool:
         """Tell whether the event is for a sensor, which it may list by name or by kind."""
@@ -67,7 +67,7 @@ class Event:
     def _earliest_end(self) -> float:
         return self.at[0] + (self.duration[0] or math.inf)
 
-    def settings_of(self, kind: str, name: str) -> dict[str, Setting]:
+    def settings_of(self, kind: str, name: str) -> dict[str, EventValue]:
         """Return what the event sets on a sensor, in its parameters' own types."""
         parameters, accepted = kinds.parameters_of(kind), {}
         for key, setting in self.settings.items() if self.concerns(kind, name) else ():
@@ -79,7 +79,7 @@ class Event:
                 ends = tuple(map(parameters[key].accept, setting.ends))
                 if len(ends) > 1 and not isinstance(ends[0], float):
                     raise SettingsError(f"'{key}' takes one value, not a range.")
-            accepted[key] = Setting(ends, setting.place)
+            accepted[key] = EventValue(ends, setting.place)
         return accepted
 
 
@@ -154,7 +154,7 @@ def _event(item: YamlNode, number: int) -> Event:
             raise leaf.refusal("is given twice")
         ends = _span(leaf, -float("inf")) if leaf.is_list else (leaf.value(),)
         warn_if_octal(leaf)
-        settings[leaf.name] = Setting(ends, leaf.place)
+        settings[leaf.name] = EventValue(ends, leaf.place)
     sensors = (
         tuple(each.text() for each in fields["sensors"].items()) if "sensors" in fields else ()
     )

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.maths.timeline import Tick
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.declaration import Parameter, Scale, Value
-from sensor_noise_ros.params.scenario import Event, Setting
+from sensor_noise_ros.params.declaration import Parameter, Scaling, Value
+from sensor_noise_ros.params.scenario import Event, EventValue
 from sensor_noise_ros.pipeline.resolved import ResolvedSettings
 
 
@@ -31,7 +31,7 @@ class _Occurrence(NamedTuple):
 class _Track:
     """One event's occurrences. They are drawn by seed and name, so all sensors agree on them."""
 
-    def __init__(self, event: Event, settings: dict[str, Setting], seed: int) -> None:
+    def __init__(self, event: Event, settings: dict[str, EventValue], seed: int) -> None:
         self.name, self._event, self._settings = event.name, event, settings
         self._rng = Rng(seed, "scenario", event.name)
         self._first_ns = round(_drawn(event.at, self._rng, "at") * 1e9)
@@ -138,7 +138,7 @@ def _drawn(ends: tuple[Value, ...], rng: Rng, name: str) -> float:
 def _blend(parameter: Parameter, start: float, end: float, weight: float) -> float:
     if parameter.automatic and not (start and end):
         return end
-    if parameter.scale is Scale.RECIPROCAL:
+    if parameter.scale is Scaling.RECIPROCAL:
         # Fog thickens evenly, from a visibility of zero, which stands for infinity.
         density = (1 - weight) * (start and 1 / start) + weight * (end and 1 / end)
         assert parameter.bounds

@@ -51,7 +51,7 @@ class Sensor(Generic[Settings]):
         return np.eye(4)
 
     def at_sensor(self, message: Message, context: Context[Settings]) -> Context[Settings]:  # noqa: ARG002
-        """Return the moment whose frame is the sensor's own, where the message's may not be."""
+        """Return the context whose frame is the sensor's own, where the message's may not be."""
         return context
 
     def degrade(self, message: Message, context: Context[Settings]) -> Message:  # noqa: ARG002
@@ -71,5 +71,5 @@ class Sensor(Generic[Settings]):
         return {}
 
     def restamp(self, message: Message, stamp_ns: int) -> Message:
-        """Return a message with another stamp, and with all that mirrors the stamp moved too."""
+        """Return a message with another stamp, and with all that repeats the stamp moved too."""
         return with_stamp(message, stamp_ns)

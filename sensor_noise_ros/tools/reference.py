@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from sensor_noise_ros.params.common import SensorSettings, StreamSettings
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.declaration import Parameter, Scale, Value, declared
+from sensor_noise_ros.params.declaration import Parameter, Scaling, Value, declared
 from sensor_noise_ros.params.kinds import KINDS, parameters_of
 
 _PRESETS = ("ideal", "typical", "field")
@@ -66,7 +66,7 @@ def _table(heading: str, rows: list[str]) -> Iterator[str]:
 
 
 def _row(parameter: Parameter, values: tuple[Value, ...]) -> str:
-    mark = {Scale.NONE: "", Scale.LINEAR: " ×", Scale.RECIPROCAL: " ÷"}[parameter.scale]
+    mark = {Scaling.NONE: "", Scaling.LINEAR: " ×", Scaling.RECIPROCAL: " ÷"}[parameter.scale]
     mark += "" if parameter.live else " *fixed*"
     limits = ", ".join(f"`{choice}`" for choice in parameter.choices)
     if parameter.bounds:

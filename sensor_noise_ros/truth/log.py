@@ -98,7 +98,7 @@ class TruthLog:
                 with self._noting_failure():
                     self._write_lines([self._lines.get() for _ in range(self._lines.qsize())])
                 with self._noting_failure():
-                    self._write_course()
+                    self._write_progress()
         if self._journal:
             self._journal.stream.close()
         with self._noting_failure():
@@ -111,7 +111,7 @@ class TruthLog:
             self._unwritten += len(lines)
             raise
 
-    def _write_course(self) -> None:
+    def _write_progress(self) -> None:
         """Write what is new of the entry. What fails stays for the next time."""
         entry = self._entry
         with self._entry_lock:

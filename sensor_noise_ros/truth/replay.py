@@ -23,7 +23,7 @@ _DIFFERENT = "messages may differ from the run's, which had other odometry, TF o
 
 
 class Replay:
-    """One sensor's course: its settings, the messages that it got, and its live changes.
+    """One sensor's run: its settings, the messages that it got, and its live changes.
 
     Attributes:
         configuration: The settings with which it started.

@@ -8,7 +8,7 @@ from support.inputs import KINDS, START, inputs, run
 from support.parameters import Trial, declared, trials
 
 from sensor_noise_ros import SettingsError, degrader
-from sensor_noise_ros.params.declaration import Scale
+from sensor_noise_ros.params.declaration import Scaling
 
 # These describe the input, the device or the run. They are set once, for whichever effect comes.
 DESCRIPTIONS = (
@@ -66,7 +66,7 @@ def acts_alone(kind, name, trial):
 
 
 def describes(kind, name):
-    is_magnitude = declared(kind)[name].scale is not Scale.NONE
+    is_magnitude = declared(kind)[name].scale is not Scaling.NONE
     return name == "outage.reacquisition_time" or (
         not is_magnitude and any(fnmatchcase(name, each) for each in DESCRIPTIONS)
     )

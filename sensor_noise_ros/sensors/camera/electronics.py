@@ -16,7 +16,7 @@ from sensor_noise_ros.sensors.camera.models import (
     tone_curve,
     warm_up,
 )
-from sensor_noise_ros.sensors.camera.models.channels import put_channels, take_channels
+from sensor_noise_ros.sensors.camera.models.colour import put_channels, take_channels
 from sensor_noise_ros.sensors.camera.models.defects import stuck_samples
 from sensor_noise_ros.sensors.camera.models.noise import SensorNoise
 from sensor_noise_ros.sensors.camera.models.photosite import Photosite

@@ -10,7 +10,7 @@ from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.params.effect import Need
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.camera.models import mosaic
-from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl, Setting
+from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl, FrameExposure
 from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless, record
 from sensor_noise_ros.sensors.camera.models.rows import Transfer, colour_shape
 from sensor_noise_ros.sensors.camera.models.view import Shot
@@ -73,7 +73,7 @@ class Frame:
     is_float: bool
     order: str
     pattern: str
-    exposure: Setting
+    exposure: FrameExposure
     around: Surroundings
     control: ExposureControl | None = None
     shot: Shot | None = None

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from sensor_noise_ros.params.common import standard_presets
 from sensor_noise_ros.params.declaration import Value
 
-Values = Mapping[str, Value]
+_Preset = Mapping[str, Value]
 
-_TYPICAL: Values = {
+_TYPICAL: _Preset = {
     "timing.latency": 0.02,
     "timing.latency_jitter": 0.002,
     "noise.shot": 1.0,
@@ -20,10 +20,10 @@ _TYPICAL: Values = {
     "depth.noise": 0.001,
 }
 
-_METERED: Values = {"auto_exposure.enabled": True}
-_LAMPLIT: Values = {**_METERED, "scene.highlights": 3.0, "glare.scatter": 0.03}
+_METERED: _Preset = {"auto_exposure.enabled": True}
+_LAMPLIT: _Preset = {**_METERED, "scene.highlights": 3.0, "glare.scatter": 0.03}
 
-CONDITIONS: Mapping[str, Values] = {
+CONDITIONS: Mapping[str, _Preset] = {
     "none": {},
     "day": {**_METERED, "scene.luminance": 10_000.0},
     "dusk": {**_METERED, "scene.luminance": 5.0, "scene.warmth": -0.2},
@@ -31,7 +31,7 @@ CONDITIONS: Mapping[str, Values] = {
     "tunnel": {**_LAMPLIT, "scene.luminance": 20.0, "scene.warmth": 0.5, "flicker.share": 1.0},
 }
 
-_DEVICES: Mapping[str, Values] = {
+_DEVICES: Mapping[str, _Preset] = {
     # In units of white, shot noise of 0.02·√I and read noise of 0.015.
     "realtime": {
         "noise.full_well": 2500.0,
@@ -71,7 +71,7 @@ _DEVICES: Mapping[str, Values] = {
     },
 }
 
-PRESETS: Mapping[str, Values] = {
+PRESETS: Mapping[str, _Preset] = {
     **standard_presets(_TYPICAL),
     **{name: {**_TYPICAL, "condition": name} for name in CONDITIONS if name != "none"},
     **{name: {**_TYPICAL, **figures} for name, figures in _DEVICES.items()},

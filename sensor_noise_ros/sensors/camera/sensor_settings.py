@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.params.declaration import Scale, group, magnitude, setting, switch
+from sensor_noise_ros.params.declaration import Scaling, group, magnitude, setting, switch
 
 _GAINS = (0.01, 100)
 
@@ -143,5 +143,5 @@ class Depth:
         "Depth beyond which nothing is measured. 0: no limit.",
         "m",
         bounds=(0, 1e6),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )

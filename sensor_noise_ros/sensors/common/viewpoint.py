@@ -39,7 +39,7 @@ def is_in_world(context: Context[Any]) -> bool:
 
 
 def at_sensor(context: Context[Settings]) -> Context[Settings]:
-    """Return the moment with the sensor's own frame, or the nearest known, for the cloud's."""
+    """Return the context with the sensor's own frame, or the nearest known, for the cloud's."""
     if _is_own(context):
         return context
     vehicle = context.auxiliary.vehicle_frame

@@ -20,7 +20,7 @@ from sensor_noise_ros.sensors.gnss.models.tracking import (
 )
 from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
 from sensor_noise_ros.sensors.gnss.reception import (
-    Constellation,
+    ConstellationErrors,
     Statistical,
     Term,
     follows_vehicle,
@@ -49,7 +49,7 @@ class Fix:
     spoofer: Spoofer
     tracker: Tracker
     place: Place = field(init=False)
-    reception: Statistical | Constellation = field(init=False)
+    reception: Statistical | ConstellationErrors = field(init=False)
     covariance: Floats = field(init=False)
     loss_db: float = 0.0
     pull: tuple[float, float] = (0.0, 0.0)
@@ -68,7 +68,7 @@ def _spoof(fix: Fix) -> None:
 
 def _receive(fix: Fix) -> None:
     if fix.context.settings.model == "constellation":
-        fix.reception = Constellation(fix.context, fix.loss_db, fix.place)
+        fix.reception = ConstellationErrors(fix.context, fix.loss_db, fix.place)
     else:
         fix.reception = Statistical(fix.context, fix.loss_db)
 

@@ -71,7 +71,7 @@ class Statistical:
         ]
 
 
-class Constellation:
+class ConstellationErrors:
     """Errors that least squares makes of the ranges to the satellites in view.
 
     Attributes:

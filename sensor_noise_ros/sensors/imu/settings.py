@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from sensor_noise_ros.params.common import OFFSETS, Covariance, SensorSettings
-from sensor_noise_ros.params.declaration import Scale, group, magnitude, names_in, setting, switch
+from sensor_noise_ros.params.declaration import Scaling, group, magnitude, names_in, setting, switch
 from sensor_noise_ros.sensors.imu.presets import PRESETS
 
 _Group = TypeVar("_Group", bound=type)
@@ -87,7 +87,7 @@ class Triad:
         "Readings saturate at plus or minus this. 0: never.",
         "{unit}",
         bounds=(0, 1e6),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )
     stuck: str = switch(
         "none",

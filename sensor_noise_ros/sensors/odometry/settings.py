@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sensor_noise_ros.params.common import FIELD_TIMING, Covariance, StreamSettings
-from sensor_noise_ros.params.declaration import Scale, group, magnitude, setting
+from sensor_noise_ros.params.declaration import Scaling, group, magnitude, setting
 
 _TYPICAL = {
     "timing.latency": 0.005,
@@ -39,7 +39,7 @@ class Slip:
         0.0,
         "Fixed slip: 0.2 is spinning a fifth too fast, and −1 is locked.",
         bounds=(-1, 10),
-        scale=Scale.LINEAR,
+        scale=Scaling.LINEAR,
     )
     stddev: float = magnitude("Slip that varies with the ground.", "", 1)
     correlation_time: float = setting(

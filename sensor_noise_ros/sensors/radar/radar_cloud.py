@@ -59,7 +59,7 @@ class RadarCloud:
         self.declares_elevation = bool(cloud.first_of(ELEVATION_FIELDS))
         xyz = cloud.xyz() if cloud.has_positions else np.empty((3, 0), np.float32)
         ranges = polar.ranges_of(xyz)
-        self._mirrors = derived_fields_of(cloud, xyz, ranges)
+        self._derived = derived_fields_of(cloud, xyz, ranges)
         self._has_data = ranges > 0
         self.detections = self._read(cloud, np.flatnonzero(ranges))
 
@@ -88,7 +88,7 @@ class RadarCloud:
         kept[real] = True
         if cloud.is_organised:
             output, places = cloud.copy(labelled=labelled), real
-            output.invalidate(np.flatnonzero(~kept), [m.name for m in self._mirrors if m.is_range])
+            output.invalidate(np.flatnonzero(~kept), [m.name for m in self._derived if m.is_range])
         else:
             copied = invented[invented >= 0]
             order = np.append(np.flatnonzero(kept), copied)
@@ -133,10 +133,10 @@ class RadarCloud:
             for name, values in zip("xyz", new.xyz(), strict=True):
                 output.put(name, moved_places, values[moved])
             after = output.xyz()
-            for mirror in self._mirrors:
-                quantities = mirror.quantity(before), mirror.quantity(after)
-                values = mirror.changed(output.column(mirror.name), *quantities)
-                output.put(mirror.name, slice(None), values)
+            for derived in self._derived:
+                quantities = derived.quantity(before), derived.quantity(after)
+                values = derived.changed(output.column(derived.name), *quantities)
+                output.put(derived.name, slice(None), values)
 
         with np.errstate(invalid="ignore"):
             change = new.velocity - old.velocity

@@ -12,7 +12,7 @@ from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import is_cloud
 from sensor_noise_ros.sensors.radar.models import doppler, link_budget
 from sensor_noise_ros.sensors.radar.models.clutter import interferer
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Field
+from sensor_noise_ros.sensors.radar.models.detections import Coverage, Detections
 from sensor_noise_ros.sensors.radar.models.ghosts import Wall, fitted_walls, given_walls
 from sensor_noise_ros.sensors.radar.models.link_budget import WALKERS, cross_sections
 from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
@@ -21,10 +21,10 @@ from sensor_noise_ros.sensors.radar.settings import Clutter, RadarSettings
 
 
 @dataclass
-class Profile:
+class RadarProfile:
     """What a stream has shown of its radar: the field, and the sign of a receding target, or 0."""
 
-    covered: Field = field(default_factory=Field)
+    covered: Coverage = field(default_factory=Coverage)
     sign: int = 0
 
 
@@ -39,7 +39,9 @@ class RadarScene:
         widening: The factor on their noise.
     """
 
-    def __init__(self, message: Message, context: Context[RadarSettings], profile: Profile) -> None:
+    def __init__(
+        self, message: Message, context: Context[RadarSettings], profile: RadarProfile
+    ) -> None:
         kind = RadarCloud if is_cloud(message) else RadarScan
         self.scan: RadarScan | RadarCloud = kind(message, context.settings.target.amplitude)
         self.targets = self.scan.detections

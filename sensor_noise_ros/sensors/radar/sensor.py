@@ -9,9 +9,9 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import PointSensor, count_points
 from sensor_noise_ros.sensors.radar.effects import EFFECTS
-from sensor_noise_ros.sensors.radar.models.detections import Field
+from sensor_noise_ros.sensors.radar.models.detections import Coverage
 from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
-from sensor_noise_ros.sensors.radar.scene import Profile, RadarScene
+from sensor_noise_ros.sensors.radar.scene import RadarProfile, RadarScene
 from sensor_noise_ros.sensors.radar.settings import RadarSettings
 
 
@@ -22,11 +22,11 @@ class Radar(PointSensor[RadarSettings]):
     has_memory = True
 
     def __init__(self) -> None:
-        self._profile = Profile()
+        self._profile = RadarProfile()
 
     def restart(self) -> None:
         """Forget the radar's profile."""
-        self._profile = Profile()
+        self._profile = RadarProfile()
 
     def memory(self) -> dict[str, Any]:
         """Return the radar's profile."""
@@ -34,7 +34,7 @@ class Radar(PointSensor[RadarSettings]):
 
     def recall(self, memory: dict[str, Any]) -> None:
         """Take up a profile."""
-        self._profile = Profile(Field(**memory.get("field", {})), memory.get("sign", 0))
+        self._profile = RadarProfile(Coverage(**memory.get("field", {})), memory.get("sign", 0))
 
     def skip(self, message: Message, context: Context[RadarSettings]) -> None:
         """Learn from a lost scan what it would have shown."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.params.common import SensorSettings, standard_presets
-from sensor_noise_ros.params.declaration import Scale, Value, group, magnitude, setting, switch
+from sensor_noise_ros.params.declaration import Scaling, Value, group, magnitude, setting, switch
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Signal:
         "0: no target is too weak in clear air.",
         "m",
         bounds=(0, 1e6),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )
     reference_rcs: float = setting(10.0, "RCS of that target.", "dBsm", bounds=(-60, 60))
     false_alarm_probability: float = setting(
@@ -92,7 +92,7 @@ class Doppler:
         "Greatest unambiguous radial speed; faster ones wrap round. 0: no limit.",
         "m/s",
         bounds=(0, 1e6),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )
     positive: str = setting(
         "auto",

@@ -19,7 +19,7 @@ from sensor_noise_ros.sensors.ultrasonic import models
 from sensor_noise_ros.sensors.ultrasonic.models import range_scale_error
 from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 from sensor_noise_ros.sensors.ultrasonic.view import (
-    View,
+    CleanRange,
     uses_mount,
     view_of_range,
     view_through_cone,
@@ -42,7 +42,7 @@ class Ping:
     message: Message
     context: Context[UltrasonicSettings]
     given: float | None
-    view: View = field(init=False)
+    view: CleanRange = field(init=False)
     distance: float = math.inf
     window: tuple[float, float] = (0.0, math.inf)
 

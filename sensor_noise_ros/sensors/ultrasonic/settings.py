@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.params.common import Covariance, SensorSettings, standard_presets
-from sensor_noise_ros.params.declaration import Scale, Value, group, magnitude, setting, switch
+from sensor_noise_ros.params.declaration import Scaling, Value, group, magnitude, setting, switch
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Echo:
         "Distance at which half of the echoes are too weak to hear. 0: none is.",
         "m",
         bounds=(0, 1000),
-        scale=Scale.RECIPROCAL,
+        scale=Scaling.RECIPROCAL,
     )
     absorption: float = setting(1.3, "Loss of the sound in air, one way.", "dB/m", bounds=(0, 20))
     drop_probability: float = setting(

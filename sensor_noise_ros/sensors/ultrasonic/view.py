@@ -19,7 +19,7 @@ from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
 _NO_MOUNT = "no TF joins the odometry's child frame to '{}', and no 'mount.' is set"
 
 
-class View(NamedTuple):
+class CleanRange(NamedTuple):
     """A clean Range, and the distances to its obstacle and to the ground: infinite for none."""
 
     message: Message
@@ -27,7 +27,9 @@ class View(NamedTuple):
     ground: float
 
 
-def view_of_range(message: Message, context: Context[UltrasonicSettings], distance: float) -> View:
+def view_of_range(
+    message: Message, context: Context[UltrasonicSettings], distance: float
+) -> CleanRange:
     """Return the view of a Range, whose obstacle is at a distance."""
     error, ground = context.mounting_error, math.inf
     if error is not None:
@@ -37,10 +39,10 @@ def view_of_range(message: Message, context: Context[UltrasonicSettings], distan
         mount = context.mount()
         beam = _above_ground(np.eye(4) if mount is None else mount, context, mount is not None)
         ground = _ground_echo(beam, message.field_of_view, context)
-    return View(message, distance, ground)
+    return CleanRange(message, distance, ground)
 
 
-def view_through_cone(message: Message, context: Context[UltrasonicSettings]) -> View:
+def view_through_cone(message: Message, context: Context[UltrasonicSettings]) -> CleanRange:
     """Return the view of a cloud or scan."""
     settings, cone = context.settings, context.settings.cone
     if context.misplacement is not None and settings.extrinsics.mode == "tf":
@@ -68,7 +70,7 @@ def view_through_cone(message: Message, context: Context[UltrasonicSettings]) ->
     obstacle = float(distances[~is_ground].min(initial=math.inf))
     # The cloud's own ground may rise above the level one, as a kerb or a ramp does.
     ground = float(distances[is_ground].astype(float).min(initial=ground))
-    return View(silent_range(message, cone, frame), obstacle, ground)
+    return CleanRange(silent_range(message, cone, frame), obstacle, ground)
 
 
 def _placed(

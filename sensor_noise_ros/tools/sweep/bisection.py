@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.declaration import Scale
+from sensor_noise_ros.params.declaration import Scaling
 from sensor_noise_ros.params.rig import with_changes
 from sensor_noise_ros.params.yaml_node import YamlNode, blamed_on
 from sensor_noise_ros.tools.sweep.runs import Changes, Outcome, Run
@@ -114,7 +114,7 @@ def read_bisection(given: YamlNode, sensors: Sequence[Configuration]) -> Bisecti
         raise fields["harsh"].refusal("must differ from 'mild'")
     if not least <= ends.get("survive", least) <= most:
         raise fields["survive"].refusal("must lie between 'mild' and 'harsh'")
-    if parameter.scale is Scale.RECIPROCAL and not least:
+    if parameter.scale is Scaling.RECIPROCAL and not least:
         raise given.refusal(f"cannot end at 0, where '{name}' is endless. Give a large value")
 
     scale = fields["scale"].text() if "scale" in fields else "linear"

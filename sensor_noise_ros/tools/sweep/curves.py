@@ -9,7 +9,7 @@ from itertools import cycle
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from sensor_noise_ros.params.declaration import Scale, Value
+from sensor_noise_ros.params.declaration import Scaling, Value
 from sensor_noise_ros.tools.page import BLUE, GREEN, GREY, ORANGE, PURPLE
 from sensor_noise_ros.tools.sweep.results import Results
 from sensor_noise_ros.tools.sweep.runs import Changes, Run, describe, spelt
@@ -106,7 +106,7 @@ def _places(axes: Axes, results: Results, key: str) -> dict[Value, float]:
         return {run.changes[-1][1]: float(run.changes[-1][1]) for run in results.degraded}
     values = campaign.grid[key]
     labels = [spelt(value).rpartition("/")[2] for value in values]
-    if parameter and parameter.scale is Scale.RECIPROCAL:
+    if parameter and parameter.scale is Scaling.RECIPROCAL:
         labels = [label if value else "∞" for label, value in zip(labels, values, strict=True)]
     every = math.ceil(len(values) / 10)
     axes.set_xticks(range(0, len(values), every), labels[::every])

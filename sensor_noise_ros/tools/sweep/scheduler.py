@@ -51,12 +51,12 @@ def run_sweep(
             for path in (campaign.bag, campaign.command.directory, folder.scratch):
                 workers.require(path)
             with tqdm(total=campaign.most_runs, unit=" runs", leave=False, disable=None) as bar:
-                conductor = _Conductor(campaign, folder, workers, bar)
-                results = conductor.conduct()
+                sweep = _Scheduler(campaign, folder, workers, bar)
+                results = sweep.run()
         finally:
             workers.dismiss()
-        if conductor.recalled:
-            tell(f"{conductor.recalled} of {len(results.runs)} runs were kept from before.")
+        if sweep.recalled:
+            tell(f"{sweep.recalled} of {len(results.runs)} runs were kept from before.")
         texts = {store.JUNIT: junit(results), store.TABLE: runs_csv(results)}
         if results.searches:
             texts[store.BREAKS] = breaks_csv(results)
@@ -65,7 +65,7 @@ def run_sweep(
     return results
 
 
-class _Conductor:
+class _Scheduler:
     """Keeps the workers busy. A grid point wants one run; a search wants one after another."""
 
     def __init__(
@@ -79,7 +79,7 @@ class _Conductor:
         self._outcomes: dict[Run, Outcome] = {}
         self.recalled = 0
 
-    def conduct(self) -> Results:
+    def run(self) -> Results:
         campaign, bisection = self._campaign, self._campaign.bisection
         self._complete([campaign.clean])
         if not self._outcomes[campaign.clean].passed:

@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 30
 _DISMISSAL_SECONDS = 15
 
 
-class _Runner:
+class _RunnerProcess:
     """The near end of a runner process."""
 
     def __init__(self) -> None:
@@ -78,13 +78,13 @@ class _Runner:
         self._errors.close()
 
 
-class _Crew:
+class _RunnerPool:
     """One sweep's runners in this process. They are kept, since each takes a while to start."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._all: list[_Runner] = []
-        self._idle: list[_Runner] = []
+        self._all: list[_RunnerProcess] = []
+        self._idle: list[_RunnerProcess] = []
         self._is_dismissed = False
 
     def perform(self, job: Job) -> Outcome:
@@ -93,7 +93,7 @@ class _Crew:
                 return Outcome("error", "The sweep has ended.")
             self._idle = [runner for runner in self._idle if runner.is_alive]
             if not self._idle:
-                self._all.append(_Runner())
+                self._all.append(_RunnerProcess())
                 self._idle.append(self._all[-1])
             runner = self._idle.pop()
         outcome = runner.perform(job)
@@ -110,8 +110,8 @@ class _Crew:
             runner.wait()
 
 
-_crews: defaultdict[str, _Crew] = defaultdict(_Crew)
-_crews_lock = threading.Lock()
+_pools: defaultdict[str, _RunnerPool] = defaultdict(_RunnerPool)
+_pools_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,9 @@ class Workers:
 @contextmanager
 def local(jobs: int) -> Iterator[Workers]:
     """Run so many jobs at once on this machine."""
-    crew = _Crew()
+    pool = _RunnerPool()
     with ThreadPoolExecutor(jobs) as threads:
-        yield Workers(lambda job: threads.submit(crew.perform, job), Path.stat, crew.dismiss)
+        yield Workers(lambda job: threads.submit(pool.perform, job), Path.stat, pool.dismiss)
 
 
 @contextmanager
@@ -186,12 +186,12 @@ def _version() -> str:
 
 
 def _perform(sweep: str, job: Job) -> Outcome:
-    with _crews_lock:
-        crew = _crews[sweep]
-    return crew.perform(job)
+    with _pools_lock:
+        pool = _pools[sweep]
+    return pool.perform(job)
 
 
 def _dismiss(sweep: str) -> None:
-    with _crews_lock:
-        crew = _crews[sweep]
-    crew.dismiss()
+    with _pools_lock:
+        pool = _pools[sweep]
+    pool.dismiss()

@@ -1,9 +1,16 @@
-"""Colour as matrices on linear red, green and blue: the filters' response, and its correction."""
+"""Colour channels: the filters' response and its correction, and picking channels out.
+
+The first two are matrices on linear red, green and blue. Channels are picked out of an image and
+put back several times as fast as with NumPy's slices.
+"""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats, Singles
+from sensor_noise_ros.sensors.camera.models.rows import Image
 from sensor_noise_ros.sensors.camera.sensor_settings import Colour, Isp
 
 
@@ -49,3 +56,19 @@ def _gains(colour: Colour) -> Floats:
 
 def _crosstalk(colour: Colour) -> Floats:
     return np.eye(3) * (1 - 1.5 * colour.crosstalk) + colour.crosstalk / 2
+
+
+def take_channels(image: Image, channels: Sequence[int]) -> Image:
+    """Return `image[..., channels]`. A channel of −1 is zeros."""
+    taken = np.empty((*image.shape[:2], len(channels)), image.dtype)
+    pairs = [each for index, channel in enumerate(channels) for each in (channel, index)]
+    cv2.mixChannels([np.ascontiguousarray(image)], [taken], pairs)
+    return taken
+
+
+def put_channels(source: Image, image: Image, channels: Sequence[int]) -> None:
+    """Set `image[..., channels]` to the first channels of `source`."""
+    whole = np.ascontiguousarray(image)
+    cv2.mixChannels([source], [whole], [each for pair in enumerate(channels) for each in pair])
+    if whole is not image:
+        image[...] = whole

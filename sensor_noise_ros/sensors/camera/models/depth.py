@@ -10,7 +10,7 @@ import numpy as np
 from numpy import float32, float64
 
 from sensor_noise_ros.maths.arrays import Array, Singles
-from sensor_noise_ros.sensors.camera.models.channels import put_channels, take_channels
+from sensor_noise_ros.sensors.camera.models.colour import put_channels, take_channels
 from sensor_noise_ros.sensors.camera.models.nearest import nearest
 from sensor_noise_ros.sensors.camera.models.rows import Image
 from sensor_noise_ros.sensors.camera.models.warp import Warp

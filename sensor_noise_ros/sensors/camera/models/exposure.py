@@ -17,7 +17,7 @@ _SHORTEST_TIME = 1e-5
 _METERED_SHARE = 0.98
 
 
-class Setting(NamedTuple):
+class FrameExposure(NamedTuple):
     """One frame's exposure. `scale` is what the input's white becomes, in the output's whites."""
 
     time: float
@@ -41,12 +41,12 @@ def sensitivity(settings: CameraSettings) -> float:
     return photons * exposure.quantum_efficiency / settings.noise.full_well
 
 
-def manual(settings: CameraSettings) -> Setting:
+def manual(settings: CameraSettings) -> FrameExposure:
     """Return the exposure that the parameters fix."""
     time, gain = settings.exposure.time, settings.exposure.gain
     if not settings.scene.luminance:
-        return Setting(time, gain, math.pow(2, settings.scene.brightness))
-    return Setting(time, gain, sensitivity(settings) * time * gain)
+        return FrameExposure(time, gain, math.pow(2, settings.scene.brightness))
+    return FrameExposure(time, gain, sensitivity(settings) * time * gain)
 
 
 def metered(light: Singles) -> float:
@@ -77,7 +77,7 @@ class ExposureControl:
         needed = control.target / max(reading * sensitivity(settings), 1e-30)
         self._goal = math.log2(_within_reach(needed, control))
 
-    def setting(self, settings: CameraSettings, time_ns: int) -> Setting:
+    def setting(self, settings: CameraSettings, time_ns: int) -> FrameExposure:
         """Move towards the goal, in stops, and spend time before gain."""
         control, seconds = settings.auto_exposure, max(time_ns - self._time_ns, 0) / 1e9
         left = math.exp(-seconds / control.lag) if control.lag else 0.0
@@ -85,7 +85,7 @@ class ExposureControl:
         self._time_ns = max(time_ns, self._time_ns)
         product = _within_reach(math.pow(2, self._stops), control)
         time = min(product, control.longest_time)
-        return Setting(time, product / time, sensitivity(settings) * product)
+        return FrameExposure(time, product / time, sensitivity(settings) * product)
 
 
 def _within_reach(product: float, control: AutoExposure) -> float:

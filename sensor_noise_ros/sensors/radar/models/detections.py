@@ -142,7 +142,7 @@ def survivors(detections: Detections, loss: Floats | float, rng: Rng, effect: st
 
 
 @dataclass
-class Field:
+class Coverage:
     """The width and height in degrees, and the reach, of all the detections so far."""
 
     width: float = 0.0
