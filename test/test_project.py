@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,15 +39,16 @@ ROS = re.compile(r"rclpy|rcl_interfaces|\w+_msgs|launch\w*")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def imports_in(node):
-    """Yield the dotted names that code imports when it runs."""
+def imports_in(node, package):
+    """Yield the full dotted names that code in a package imports when it runs."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        origin = resolve_name("." * node.level + (node.module or ""), package)
+        yield from (f"{origin}.{alias.name}" for alias in node.names)
     is_for_types = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
     for child in node.orelse if is_for_types else ast.iter_child_nodes(node):
-        yield from imports_in(child)
+        yield from imports_in(child, package)
 
 
 @cache
@@ -56,7 +58,9 @@ def imports():
         (".".join(path.relative_to(PACKAGE).with_suffix("").parts), name)
         for path in sorted(PACKAGE.rglob("*.py"))
         if path.parent != PACKAGE or not path.name.startswith("__")
-        for name in imports_in(ast.parse(path.read_text()))
+        for name in imports_in(
+            ast.parse(path.read_text()), ".".join(path.parent.relative_to(ROOT).parts)
+        )
     ]
 
 

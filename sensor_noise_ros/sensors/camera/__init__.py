@@ -2,7 +2,7 @@
 
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kind import SensorKind, SideTopic
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .settings import CameraSettings
 
 # image_transport puts these after the name of the image that they carry.
 _TRANSPORTS = ("/compressed", "/compressedDepth")

@@ -8,8 +8,8 @@ from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.params.common import Mount
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL, pose_of
-from sensor_noise_ros.sensors.camera.models.axes import Finding, axes_by_name, axes_by_pose, axes_of
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .models.axes import Finding, axes_by_name, axes_by_pose, axes_of
+from .settings import CameraSettings
 
 # The errors that are given along the frame's own axes.
 ALONG_AXES = tuple(

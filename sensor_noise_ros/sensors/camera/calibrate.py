@@ -9,24 +9,15 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.params.kind import Calibrator
-from sensor_noise_ros.sensors.camera.calibrate_emva import fit_data_set
-from sensor_noise_ros.sensors.camera.calibrate_transfer import (
-    PhotonTransfer,
-    TransferCurve,
-    fit_transfer,
-    transfer_panel,
-)
-from sensor_noise_ros.sensors.camera.messages.compressed_image import CompressedPicture
-from sensor_noise_ros.sensors.camera.messages.image_encoding import content_of
-from sensor_noise_ros.sensors.camera.messages.picture import Picture, picture_of
-from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
-from sensor_noise_ros.tools.calibration.fit import (
-    CalibrationError,
-    Fit,
-    still_pairs,
-)
+from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit, still_pairs
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.estimate import Estimate
+from .calibrate_emva import fit_data_set
+from .calibrate_transfer import PhotonTransfer, TransferCurve, fit_transfer, transfer_panel
+from .messages.compressed_image import CompressedPicture
+from .messages.image_encoding import content_of
+from .messages.picture import Picture, picture_of
+from .models.transfer import decoding_table
 
 _ENOUGH_PAIRS = 30
 _FEWEST_LEVELS = 5

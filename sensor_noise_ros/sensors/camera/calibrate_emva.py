@@ -8,11 +8,11 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.camera.calibrate_transfer import TransferCurve, transfer_panel
-from sensor_noise_ros.sensors.camera.messages import image_codec
 from sensor_noise_ros.tools.calibration.fit import CalibrationError, Fit, require
 from sensor_noise_ros.tools.measures.estimate import Estimate, mean_of
 from sensor_noise_ros.tools.rig_text import rounded
+from .calibrate_transfer import TransferCurve, transfer_panel
+from .messages import image_codec
 
 # The standard fits up to this share of saturation, and trusts no dark variance below this.
 _LINEAR_RANGE, _LEAST_VARIANCE = 0.7, 0.24

@@ -7,18 +7,18 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.effects import changes_light
-from sensor_noise_ros.sensors.camera.frame import NO_COLOURS, Buffers, Frame
-from sensor_noise_ros.sensors.camera.geometry import Geometry
-from sensor_noise_ros.sensors.camera.messages.image import RawPicture
-from sensor_noise_ros.sensors.camera.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.models import exposure, mosaic
-from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl
-from sensor_noise_ros.sensors.camera.models.noise import noiseless
-from sensor_noise_ros.sensors.camera.models.optical_flow import FlowMeter
-from sensor_noise_ros.sensors.camera.models.rows import colour_shape
-from sensor_noise_ros.sensors.camera.settings import STAGES, CameraSettings
-from sensor_noise_ros.sensors.camera.surroundings import Surroundings
+from .effects import changes_light
+from .frame import NO_COLOURS, Buffers, Frame
+from .geometry import Geometry
+from .messages.image import RawPicture
+from .messages.picture import Picture
+from .models import exposure, mosaic
+from .models.exposure import ExposureControl
+from .models.noise import noiseless
+from .models.optical_flow import FlowMeter
+from .models.rows import colour_shape
+from .settings import STAGES, CameraSettings
+from .surroundings import Surroundings
 
 _NEED_LUMINANCE = ("exposure.quantum_efficiency", "exposure.pixel_size")
 

@@ -12,12 +12,12 @@ from tqdm import tqdm
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.params.kind import Comparer
-from sensor_noise_ros.sensors.camera.compare_features import Network, add_frechet
-from sensor_noise_ros.sensors.camera.compare_frames import DecodedImage
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
 from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
+from .compare_features import Network, add_frechet
+from .compare_frames import DecodedImage
 
 # scikit-image has no annotations.
 _PSNR: Callable[..., float] = metrics.peak_signal_noise_ratio

@@ -12,12 +12,12 @@ from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.sensors.camera.depth import depths_of
-from sensor_noise_ros.sensors.camera.messages.image_encoding import content_of
-from sensor_noise_ros.sensors.camera.messages.picture import picture_of
-from sensor_noise_ros.sensors.camera.models.depth import metres_of
-from sensor_noise_ros.sensors.camera.models.rows import Transfer
-from sensor_noise_ros.sensors.camera.models.transfer import decoding_table
+from .depth import depths_of
+from .messages.image_encoding import content_of
+from .messages.picture import picture_of
+from .models.depth import metres_of
+from .models.rows import Transfer
+from .models.transfer import decoding_table
 
 _BLOCK = 8
 _FREQUENCY = np.add.outer(np.arange(_BLOCK), np.arange(_BLOCK))

@@ -2,13 +2,9 @@
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.messages.image_encoding import (
-    content_of,
-    holds_temperatures,
-    may_be_thermal,
-)
-from sensor_noise_ros.sensors.camera.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .messages.image_encoding import content_of, holds_temperatures, may_be_thermal
+from .messages.picture import Picture
+from .settings import CameraSettings
 
 
 class Content:

@@ -5,10 +5,10 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.params.effect import Effect
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.models import depth, depth_noise, warm_up
-from sensor_noise_ros.sensors.camera.models.view import Lattice, Shot
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .messages.picture import Picture
+from .models import depth, depth_noise, warm_up
+from .models.view import Lattice, Shot
+from .settings import CameraSettings
 
 
 def depths_of(picture: Picture, stride: int = 1) -> depth.Depths:

@@ -7,18 +7,14 @@ import numpy as np
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.maths.frame_tree import FrameTree
 from sensor_noise_ros.params.kind import Detector
-from sensor_noise_ros.sensors.camera import info_topic
-from sensor_noise_ros.sensors.camera.messages import camera_info
-from sensor_noise_ros.sensors.camera.messages.image_encoding import (
-    content_of,
-    holds_temperatures,
-    may_be_thermal,
-)
-from sensor_noise_ros.sensors.camera.messages.picture import picture_of
-from sensor_noise_ros.sensors.camera.models.axes import axes_of
 from sensor_noise_ros.tools.discovery.rig import Discovery
 from sensor_noise_ros.tools.discovery.sample import Candidate, TopicSample, kinship, words_of
 from sensor_noise_ros.tools.rig_text import Block
+from . import info_topic
+from .messages import camera_info
+from .messages.image_encoding import content_of, holds_temperatures, may_be_thermal
+from .messages.picture import picture_of
+from .models.axes import axes_of
 
 _PANORAMA_WORDS = {"range", "intensity", "noise", "signal", "reflec", "reflectivity", "nearir"}
 

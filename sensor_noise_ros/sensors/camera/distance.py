@@ -9,16 +9,16 @@ from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array, Singles
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.axes import Axes
-from sensor_noise_ros.sensors.camera.depth import depths_of
-from sensor_noise_ros.sensors.camera.messages.image import RawPicture
-from sensor_noise_ros.sensors.camera.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.models import depth_gaps, fog
-from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
-from sensor_noise_ros.sensors.camera.models.lens import Lens
-from sensor_noise_ros.sensors.camera.models.scenery import Ground, Relief, along_axis
-from sensor_noise_ros.sensors.camera.models.thumbnail import enlarged
-from sensor_noise_ros.sensors.camera.settings import LOWEST_MOUNT, CameraSettings
+from .axes import Axes
+from .depth import depths_of
+from .messages.image import RawPicture
+from .messages.picture import Picture
+from .models import depth_gaps, fog
+from .models.depth_gaps import FarClip
+from .models.lens import Lens
+from .models.scenery import Ground, Relief, along_axis
+from .models.thumbnail import enlarged
+from .settings import LOWEST_MOUNT, CameraSettings
 
 _RELIEF_SIDE = 480
 _FORWARD = (0.0, 0.0, 1.0)

@@ -4,10 +4,10 @@ from typing import Any
 
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import Effect
-from sensor_noise_ros.sensors.camera.depth import DEPTH_NOISE
-from sensor_noise_ros.sensors.camera.electronics import ELECTRONICS
-from sensor_noise_ros.sensors.camera.optics import GEOMETRY, OPTICS
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .depth import DEPTH_NOISE
+from .electronics import ELECTRONICS
+from .optics import GEOMETRY, OPTICS
+from .settings import CameraSettings
 
 EFFECTS: tuple[Effect[Any], ...] = (*OPTICS, *ELECTRONICS, DEPTH_NOISE)
 

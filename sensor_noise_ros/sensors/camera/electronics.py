@@ -6,21 +6,13 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.params.effect import Effect, Need
-from sensor_noise_ros.sensors.camera.frame import COLOURS, Frame
-from sensor_noise_ros.sensors.camera.messages import image_codec
-from sensor_noise_ros.sensors.camera.models import (
-    adc,
-    colour,
-    exposure,
-    mosaic,
-    tone_curve,
-    warm_up,
-)
-from sensor_noise_ros.sensors.camera.models.colour import put_channels, take_channels
-from sensor_noise_ros.sensors.camera.models.defects import stuck_samples
-from sensor_noise_ros.sensors.camera.models.noise import SensorNoise
-from sensor_noise_ros.sensors.camera.models.photosite import Photosite
-from sensor_noise_ros.sensors.camera.models.rows import colour_shape
+from .frame import COLOURS, Frame
+from .messages import image_codec
+from .models import adc, colour, exposure, mosaic, tone_curve, warm_up
+from .models.defects import stuck_samples
+from .models.noise import SensorNoise
+from .models.photosite import Photosite
+from .models.rows import colour_shape
 
 _DARK_CURRENT_REFERENCE = 25.0
 
@@ -117,7 +109,9 @@ def _compress(frame: Frame) -> None:
     """Pass the finished picture through JPEG."""
     bgr = [*range(frame.colours)][:: -1 if frame.order == "rgb" else 1]
     quality = frame.context.settings.isp.jpeg_quality
-    put_channels(image_codec.spoiled(take_channels(frame.target, bgr), quality), frame.target, bgr)
+    colour.put_channels(
+        image_codec.spoiled(colour.take_channels(frame.target, bgr), quality), frame.target, bgr
+    )
 
 
 def _develops(frame: Frame) -> bool:

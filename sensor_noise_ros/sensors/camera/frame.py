@@ -9,13 +9,13 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.params.effect import Need
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.models import mosaic
-from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl, FrameExposure
-from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless, record
-from sensor_noise_ros.sensors.camera.models.rows import Transfer, colour_shape
-from sensor_noise_ros.sensors.camera.models.view import Shot
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
-from sensor_noise_ros.sensors.camera.surroundings import Surroundings
+from .models import mosaic
+from .models.exposure import ExposureControl, FrameExposure
+from .models.noise import Readout, noiseless, record
+from .models.rows import Transfer, colour_shape
+from .models.view import Shot
+from .settings import CameraSettings
+from .surroundings import Surroundings
 
 # About this many samples along the longer side stand for an image, to meter and balance it.
 _SAMPLES = 96

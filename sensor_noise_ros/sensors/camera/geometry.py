@@ -8,14 +8,14 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.axes import ALONG_AXES
-from sensor_noise_ros.sensors.camera.messages import camera_info
-from sensor_noise_ros.sensors.camera.models.lens import Lens
-from sensor_noise_ros.sensors.camera.models.optical_flow import Flow
-from sensor_noise_ros.sensors.camera.models.view import Pose, Shot, View, filling, tile_of
-from sensor_noise_ros.sensors.camera.needs import still_errors
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
-from sensor_noise_ros.sensors.camera.surroundings import Surroundings
+from .axes import ALONG_AXES
+from .messages import camera_info
+from .models.lens import Lens
+from .models.optical_flow import Flow
+from .models.view import Pose, Shot, View, filling, tile_of
+from .needs import still_errors
+from .settings import CameraSettings
+from .surroundings import Surroundings
 
 # Motion of fewer pixels than this is not worth a resampling.
 _LEAST_MOTION = 0.02

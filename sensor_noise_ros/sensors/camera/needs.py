@@ -6,9 +6,9 @@ from typing import Any
 from sensor_noise_ros.params.common import OFFSETS
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import Need, moves_data, odometry_if_any
-from sensor_noise_ros.sensors.camera.axes import ALONG_AXES
-from sensor_noise_ros.sensors.camera.distance import is_own_depth
-from sensor_noise_ros.sensors.camera.settings import LOWEST_MOUNT, CameraSettings
+from .axes import ALONG_AXES
+from .distance import is_own_depth
+from .settings import LOWEST_MOUNT, CameraSettings
 
 _Camera = Configuration[CameraSettings]
 

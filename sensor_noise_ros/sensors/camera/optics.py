@@ -6,22 +6,22 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need
-from sensor_noise_ros.sensors.camera import needs
-from sensor_noise_ros.sensors.camera.frame import COLOURS, Frame
-from sensor_noise_ros.sensors.camera.models import soiling, warm_up
-from sensor_noise_ros.sensors.camera.models.aberrations import add_glare, falloff, fringe, soften
-from sensor_noise_ros.sensors.camera.models.defocus import defocus, disc_sizes
-from sensor_noise_ros.sensors.camera.models.exposure import lamp_factors
-from sensor_noise_ros.sensors.camera.models.fog import airlight_colour
-from sensor_noise_ros.sensors.camera.models.gains import scale_lamps, veil
-from sensor_noise_ros.sensors.camera.models.nearest import nearest
-from sensor_noise_ros.sensors.camera.models.noise import Readout, noiseless
-from sensor_noise_ros.sensors.camera.models.resample import resample
-from sensor_noise_ros.sensors.camera.models.rows import Transfer
-from sensor_noise_ros.sensors.camera.models.soiling import add_drops
-from sensor_noise_ros.sensors.camera.models.view import Lattice, row_shares
-from sensor_noise_ros.sensors.camera.surroundings import Surroundings
 from sensor_noise_ros.sensors.common.weather import WEATHER, optical_extinction
+from . import needs
+from .frame import COLOURS, Frame
+from .models import soiling, warm_up
+from .models.aberrations import add_glare, falloff, fringe, soften
+from .models.defocus import defocus, disc_sizes
+from .models.exposure import lamp_factors
+from .models.fog import airlight_colour
+from .models.gains import scale_lamps, veil
+from .models.nearest import nearest
+from .models.noise import Readout, noiseless
+from .models.resample import resample
+from .models.rows import Transfer
+from .models.soiling import add_drops
+from .models.view import Lattice, row_shares
+from .surroundings import Surroundings
 
 _BAYER_COLOURS = [Lattice(x, y, 2) for y in range(2) for x in range(2)]
 _WETTEST = 0.9

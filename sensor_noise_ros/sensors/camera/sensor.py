@@ -10,20 +10,20 @@ from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.mounting import BODY_FROM_OPTICAL
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.camera.axes import Axes
-from sensor_noise_ros.sensors.camera.colour import ColourCamera
-from sensor_noise_ros.sensors.camera.content import Content
-from sensor_noise_ros.sensors.camera.depth import measure_depth
-from sensor_noise_ros.sensors.camera.effects import EFFECTS, changes_light
-from sensor_noise_ros.sensors.camera.geometry import Geometry
-from sensor_noise_ros.sensors.camera.messages import yuv
-from sensor_noise_ros.sensors.camera.messages.picture import Picture, picture_of
-from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
-from sensor_noise_ros.sensors.camera.models.exposure import ExposureControl
-from sensor_noise_ros.sensors.camera.models.nearest import nearest
-from sensor_noise_ros.sensors.camera.models.view import Lattice, Shot
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
-from sensor_noise_ros.sensors.camera.surroundings import Surroundings
+from .axes import Axes
+from .colour import ColourCamera
+from .content import Content
+from .depth import measure_depth
+from .effects import EFFECTS, changes_light
+from .geometry import Geometry
+from .messages import yuv
+from .messages.picture import Picture, picture_of
+from .models.depth_gaps import FarClip
+from .models.exposure import ExposureControl
+from .models.nearest import nearest
+from .models.view import Lattice, Shot
+from .settings import CameraSettings
+from .surroundings import Surroundings
 
 
 class Camera(Sensor[CameraSettings]):

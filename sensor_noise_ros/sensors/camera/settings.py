@@ -4,27 +4,9 @@ from dataclasses import dataclass
 
 from sensor_noise_ros.params.common import SensorSettings
 from sensor_noise_ros.params.declaration import group, names_in, setting
-from sensor_noise_ros.sensors.camera.optics_settings import (
-    Cover,
-    Flicker,
-    Glare,
-    Lens,
-    Optics,
-    Scene,
-    Shutter,
-)
-from sensor_noise_ros.sensors.camera.presets import CONDITIONS, PRESETS
-from sensor_noise_ros.sensors.camera.sensor_settings import (
-    Adc,
-    AutoExposure,
-    Colour,
-    Depth,
-    Exposure,
-    Isp,
-    Jpeg,
-    Matrix,
-    Noise,
-)
+from .optics_settings import Cover, Flicker, Glare, Lens, Optics, Scene, Shutter
+from .presets import CONDITIONS, PRESETS
+from .sensor_settings import Adc, AutoExposure, Colour, Depth, Exposure, Isp, Jpeg, Matrix, Noise
 
 # The way of light through the camera, in order.
 STAGES = (

@@ -5,14 +5,14 @@ from functools import cached_property
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.camera.axes import Axes
-from sensor_noise_ros.sensors.camera.distance import Distance
-from sensor_noise_ros.sensors.camera.messages import camera_info
-from sensor_noise_ros.sensors.camera.messages.image_encoding import is_rectified
-from sensor_noise_ros.sensors.camera.messages.picture import Picture
-from sensor_noise_ros.sensors.camera.models.depth_gaps import FarClip
-from sensor_noise_ros.sensors.camera.models.lens import Lens
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from .axes import Axes
+from .distance import Distance
+from .messages import camera_info
+from .messages.image_encoding import is_rectified
+from .messages.picture import Picture
+from .models.depth_gaps import FarClip
+from .models.lens import Lens
+from .settings import CameraSettings
 
 
 class Surroundings:

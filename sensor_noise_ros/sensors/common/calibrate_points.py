@@ -7,12 +7,12 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.messages.header import frame_of
-from sensor_noise_ros.sensors.common.viewpoint import is_distant, is_named_as_world
 from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
 from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
 from sensor_noise_ros.sensors.ultrasonic.derived_range import points_of
 from sensor_noise_ros.tools.calibration.fit import CalibrationError
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
+from .viewpoint import is_distant, is_named_as_world
 
 
 def returns_of(message: Message) -> Array:

@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.sensors.common.calibrate_points import has_world_frame, radar_of, returns_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances
 from sensor_noise_ros.tools.comparison.findings import COLOURS, SIDES, Findings, Metric
 from sensor_noise_ros.tools.comparison.topic_pair import TopicPair, spread
+from .calibrate_points import has_world_frame, radar_of, returns_of
 
 KEPT_POINTS = 4000
 # The points of a side that are kept for its histograms.

@@ -12,7 +12,7 @@ from sensor_noise_ros.params.configuration import Settings
 from sensor_noise_ros.params.effect import Need, odometry_if_any
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.common import viewpoint
+from . import viewpoint
 
 # For an effect that depends on where the points were seen from. A cloud may be in the world's
 # frame, so it waits for odometry, and is degraded in the sensor's own frame.

@@ -1,7 +1,7 @@
 """The satellite receiver."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.gnss.settings import GnssSettings
+from .settings import GnssSettings
 
 KIND = SensorKind(
     GnssSettings,

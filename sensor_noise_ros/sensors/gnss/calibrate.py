@@ -7,10 +7,10 @@ from scipy.ndimage import maximum_filter1d
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.params.kind import Calibrator
-from sensor_noise_ros.sensors.gnss.nav_sat_fix import place_of
 from sensor_noise_ros.tools.calibration.fit import Fit, FittedCurve, Panel, moves, require
 from sensor_noise_ros.tools.calibration.topic_reader import TopicReader
 from sensor_noise_ros.tools.measures.scatter import gauss_markov, longest_run, robust_stddev
+from .nav_sat_fix import place_of
 
 _FEWEST_FIXES = 30
 # Travel is judged over this time, in seconds. A receiver at rest may wander this far in it.

@@ -9,11 +9,11 @@ from pymap3d import geodetic2enu
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.params.kind import Comparer
-from sensor_noise_ros.sensors.gnss.nav_sat_fix import place_of
 from sensor_noise_ros.tools import page
 from sensor_noise_ros.tools.comparison import distances, plots
 from sensor_noise_ros.tools.comparison.findings import Findings, Metric
 from sensor_noise_ros.tools.comparison.topic_pair import TopicPair
+from .nav_sat_fix import place_of
 
 _GNSS_ERRORS = ("multipath.", "jamming.", "spoofing.", "bias.")
 # Correlation times that a recording must last to show the size of a wandering error.

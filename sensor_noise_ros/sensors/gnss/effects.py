@@ -11,21 +11,10 @@ from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import EGO_MOTION, Effect, Need, moves_data, odometry_if_any
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.extrinsics import turns_with_device
-from sensor_noise_ros.sensors.gnss.models.tracking import (
-    Jammer,
-    Quality,
-    Spoofer,
-    Tracker,
-    under_way,
-)
-from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
-from sensor_noise_ros.sensors.gnss.reception import (
-    ConstellationErrors,
-    Statistical,
-    Term,
-    follows_vehicle,
-)
-from sensor_noise_ros.sensors.gnss.settings import GnssSettings
+from .models.tracking import Jammer, Quality, Spoofer, Tracker, under_way
+from .nav_sat_fix import Place
+from .reception import ConstellationErrors, Statistical, Term, follows_vehicle
+from .settings import GnssSettings
 
 _IDENTITY = np.eye(3)
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.gnss.almanac import read_almanac
-from sensor_noise_ros.sensors.gnss.models import orbits, signals, solution
-from sensor_noise_ros.sensors.gnss.models.tracking import Quality
-from sensor_noise_ros.sensors.gnss.nav_sat_fix import Place
-from sensor_noise_ros.sensors.gnss.settings import GnssSettings
+from .almanac import read_almanac
+from .models import orbits, signals, solution
+from .models.tracking import Quality
+from .nav_sat_fix import Place
+from .settings import GnssSettings
 
 _BEST_UNDER = {"open": Quality.FIXED, "urban": Quality.FLOAT, "canyon": Quality.SINGLE}
 # Satellites are all overhead, so height is about half as well known.

@@ -8,10 +8,10 @@ import numpy as np
 from sensor_noise_ros.messages.access import Message, replaced
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.gnss import nav_sat_fix
-from sensor_noise_ros.sensors.gnss.effects import EFFECTS, Fix
-from sensor_noise_ros.sensors.gnss.models.tracking import Jammer, Quality, Spoofer, Tracker
-from sensor_noise_ros.sensors.gnss.settings import GnssSettings
+from . import nav_sat_fix
+from .effects import EFFECTS, Fix
+from .models.tracking import Jammer, Quality, Spoofer, Tracker
+from .settings import GnssSettings
 
 _STATUS = {
     Quality.SINGLE: nav_sat_fix.FIX,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sensor_noise_ros.params.common import Covariance, SensorSettings, standard_presets
 from sensor_noise_ros.params.declaration import group, magnitude, names_in, setting, switch
-from sensor_noise_ros.sensors.gnss.almanac import read_almanac
+from .almanac import read_almanac
 
 _TURN = (-360, 360)
 _NO_SATELLITES = "the statistical model has no satellites. Set 'model: constellation'"

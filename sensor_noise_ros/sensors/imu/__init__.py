@@ -1,7 +1,7 @@
 """The inertial measurement unit."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.imu.settings import ImuSettings
+from .settings import ImuSettings
 
 KIND = SensorKind(
     ImuSettings,

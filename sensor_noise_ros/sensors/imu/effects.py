@@ -13,8 +13,8 @@ from sensor_noise_ros.messages.geometry import quaternion_of, vector_of, with_el
 from sensor_noise_ros.params.common import OFFSETS
 from sensor_noise_ros.params.effect import Effect, Need, moves_data
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.imu.models import Unit, felt_at
-from sensor_noise_ros.sensors.imu.settings import ImuSettings
+from .models import Unit, felt_at
+from .settings import ImuSettings
 
 ZERO = (0.0, 0.0, 0.0)
 STUCK_AXES = {"none": (), "x_axis": (0,), "y_axis": (1,), "z_axis": (2,), "all": (0, 1, 2)}

@@ -14,7 +14,7 @@ from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.maths.drift import RANDOM_WALK, Drift, UnitRandomness
 from sensor_noise_ros.maths.rigid import Vector, cross
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.imu.settings import Gyroscope, ImuSettings, Thermal, Triad, Vibration
+from .settings import Gyroscope, ImuSettings, Thermal, Triad, Vibration
 
 _NOT_ERRORS = ("markov_time", "spike_size", "stuck")
 _TONES = 16

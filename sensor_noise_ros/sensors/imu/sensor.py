@@ -7,9 +7,9 @@ import numpy as np
 from sensor_noise_ros.messages.access import Message, replaced
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.imu.effects import EFFECTS, STUCK_AXES, ZERO, History, Reading
-from sensor_noise_ros.sensors.imu.models import Unit
-from sensor_noise_ros.sensors.imu.settings import ImuSettings
+from .effects import EFFECTS, STUCK_AXES, ZERO, History, Reading
+from .models import Unit
+from .settings import ImuSettings
 
 # The first message comes before any interval can be measured.
 _FIRST_INTERVAL = 0.01

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from sensor_noise_ros.params.common import OFFSETS, Covariance, SensorSettings
 from sensor_noise_ros.params.declaration import Scaling, group, magnitude, names_in, setting, switch
-from sensor_noise_ros.sensors.imu.presets import PRESETS
+from .presets import PRESETS
 
 _Group = TypeVar("_Group", bound=type)
 

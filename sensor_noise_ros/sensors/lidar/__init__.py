@@ -1,7 +1,7 @@
 """The lidar."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from .settings import LidarSettings
 
 KIND = SensorKind(
     LidarSettings,

@@ -16,16 +16,16 @@ from sensor_noise_ros.messages.point_times import TIME_FIELDS
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import VIEWPOINT, count_points
 from sensor_noise_ros.sensors.common.viewpoint import refuse_distant
-from sensor_noise_ros.sensors.lidar import layouts
-from sensor_noise_ros.sensors.lidar.models.angle_noise import scatter_directions
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes
-from sensor_noise_ros.sensors.lidar.models.motion_distortion import distort, with_mounting_error
-from sensor_noise_ros.sensors.lidar.models.rays import Rays
-from sensor_noise_ros.sensors.lidar.models.rings import RingFinder, even_rings, grid_rings
-from sensor_noise_ros.sensors.lidar.profile import Profile
-from sensor_noise_ros.sensors.lidar.rays import Measurement, read_geometry, read_intensities
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
-from sensor_noise_ros.sensors.lidar.sweep import Sweep, sweep_of
+from . import layouts
+from .models.angle_noise import scatter_directions
+from .models.echoes import Echoes
+from .models.motion_distortion import distort, with_mounting_error
+from .models.rays import Rays
+from .models.rings import RingFinder, even_rings, grid_rings
+from .profile import Profile
+from .rays import Measurement, read_geometry, read_intensities
+from .settings import LidarSettings
+from .sweep import Sweep, sweep_of
 
 _COSINE_FIELDS = ("cosangle", "cos_inc_angle")
 

@@ -13,11 +13,11 @@ from sensor_noise_ros.messages.point_times import LONGEST_SWEEP, point_times
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.kind import Detector
 from sensor_noise_ros.sensors.common.viewpoint import refuse_distant
-from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
 from sensor_noise_ros.tools.discovery.rig import Discovery
 from sensor_noise_ros.tools.discovery.sample import Candidate, TopicSample
 from sensor_noise_ros.tools.rig_text import Block, rounded
+from .models.slices import SliceFinder
+from .settings import LidarSettings
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
 LIDAR_FIELDS = ("ring", "channel", "line", "laser_id", "reflectivity")

@@ -13,19 +13,15 @@ from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import Effect, Need, without_odometry
 from sensor_noise_ros.sensors.common.point_sensor import VIEWPOINT
 from sensor_noise_ros.sensors.common.weather import WEATHER, optical_extinction
-from sensor_noise_ros.sensors.lidar.cloud import CloudMeasurement
-from sensor_noise_ros.sensors.lidar.models import faults, warm_up
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes
-from sensor_noise_ros.sensors.lidar.models.false_returns import (
-    add_backscatter,
-    add_blooming,
-    add_edges,
-)
-from sensor_noise_ros.sensors.lidar.models.intensity_noise import noisy_intensities
-from sensor_noise_ros.sensors.lidar.models.link_budget import link_budget, missed_returns
-from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points
-from sensor_noise_ros.sensors.lidar.models.range_noise import noisy_ranges, weak_ranges
-from sensor_noise_ros.sensors.lidar.rays import (
+from .cloud import CloudMeasurement
+from .models import faults, warm_up
+from .models.echoes import Echoes
+from .models.false_returns import add_backscatter, add_blooming, add_edges
+from .models.intensity_noise import noisy_intensities
+from .models.link_budget import link_budget, missed_returns
+from .models.point_draws import chosen_points
+from .models.range_noise import noisy_ranges, weak_ranges
+from .rays import (
     AZIMUTHS,
     INCIDENCE,
     INTENSITY,
@@ -35,8 +31,8 @@ from sensor_noise_ros.sensors.lidar.rays import (
     SIGNAL,
     Measurement,
 )
-from sensor_noise_ros.sensors.lidar.scan import ScanMeasurement
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from .scan import ScanMeasurement
+from .settings import LidarSettings
 
 
 def _detect(work: Measurement) -> None:

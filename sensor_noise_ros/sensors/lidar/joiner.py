@@ -11,8 +11,8 @@ from sensor_noise_ros.messages.cloud_fields import declared_by
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP, point_times
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.lidar.models.sweep import Slice
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from .models.sweep import Slice
+from .settings import LidarSettings
 
 # A slice belongs to the turn that holds the ray this share of it before its end. That is near
 # its middle, but on no simple fraction, which rounding could put on either side of the seam.

@@ -14,7 +14,7 @@ from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import blank_cloud
-from sensor_noise_ros.sensors.lidar.models.ordering import sorting_order
+from .models.ordering import sorting_order
 
 
 @dataclass(frozen=True)

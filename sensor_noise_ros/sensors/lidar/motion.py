@@ -5,9 +5,9 @@ from dataclasses import replace
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.lidar.models.motion_distortion import knot_times
-from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings, Scan
+from .models.motion_distortion import knot_times
+from .models.slices import SliceFinder
+from .settings import LidarSettings, Scan
 
 _EFFECT, _KEY = "motion distortion", "scan.period"
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.models.rings import RingFinder
-from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
+from .models.rings import RingFinder
+from .models.slices import SliceFinder
 
 _BYTE = 255.0
 # Noise takes an intensity on a scale of 1 a little past it, but not past this.

@@ -9,12 +9,12 @@ from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.params.effect import Need
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes
-from sensor_noise_ros.sensors.lidar.models.link_budget import Budget
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
-from sensor_noise_ros.sensors.lidar.models.rays import Rays
-from sensor_noise_ros.sensors.lidar.profile import IntensityScale
-from sensor_noise_ros.sensors.lidar.settings import NO_REFLECTIVITY, LidarSettings
+from .models.echoes import Echoes
+from .models.link_budget import Budget
+from .models.neighbours import Neighbours
+from .models.rays import Rays
+from .profile import IntensityScale
+from .settings import NO_REFLECTIVITY, LidarSettings
 
 _NO_RINGS = "the cloud has no ring field, and its points lie on no rings; set 'rings.count'"
 

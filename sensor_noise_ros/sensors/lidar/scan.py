@@ -13,25 +13,15 @@ from sensor_noise_ros.messages.laser_scan import Beams
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import count_points
-from sensor_noise_ros.sensors.lidar.models.angle_noise import ranges_off_aim
-from sensor_noise_ros.sensors.lidar.models.motion_distortion import with_mounting_error
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
-from sensor_noise_ros.sensors.lidar.models.rays import Rays
-from sensor_noise_ros.sensors.lidar.models.rebinning import rebinned
-from sensor_noise_ros.sensors.lidar.motion import (
-    cannot_distort,
-    may_distort_timed,
-    paced_scan,
-    sweep_motion,
-)
-from sensor_noise_ros.sensors.lidar.profile import IntensityScale
-from sensor_noise_ros.sensors.lidar.rays import (
-    GEOMETRY,
-    Measurement,
-    read_geometry,
-    read_intensities,
-)
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from .models.angle_noise import ranges_off_aim
+from .models.motion_distortion import with_mounting_error
+from .models.neighbours import Neighbours
+from .models.rays import Rays
+from .models.rebinning import rebinned
+from .motion import cannot_distort, may_distort_timed, paced_scan, sweep_motion
+from .profile import IntensityScale
+from .rays import GEOMETRY, Measurement, read_geometry, read_intensities
+from .settings import LidarSettings
 
 _WHOLE_TURN = 0.99
 

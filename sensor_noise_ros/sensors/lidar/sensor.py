@@ -7,14 +7,14 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import PointSensor, is_cloud
-from sensor_noise_ros.sensors.lidar.cloud import CloudMeasurement
-from sensor_noise_ros.sensors.lidar.effects import EFFECTS
-from sensor_noise_ros.sensors.lidar.joiner import Joiner
-from sensor_noise_ros.sensors.lidar.models.sweep import Slice
-from sensor_noise_ros.sensors.lidar.motion import turn_time
-from sensor_noise_ros.sensors.lidar.profile import Profile
-from sensor_noise_ros.sensors.lidar.scan import degrade_scan
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from .cloud import CloudMeasurement
+from .effects import EFFECTS
+from .joiner import Joiner
+from .models.sweep import Slice
+from .motion import turn_time
+from .profile import Profile
+from .scan import degrade_scan
+from .settings import LidarSettings
 
 
 class Lidar(PointSensor[LidarSettings]):

@@ -13,16 +13,11 @@ from sensor_noise_ros.messages.cloud import Cloud
 from sensor_noise_ros.messages.depth_cloud import is_depth_cloud
 from sensor_noise_ros.messages.point_times import LONGEST_SWEEP, PointTimes, point_times
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.lidar.layouts import has_signed_times
-from sensor_noise_ros.sensors.lidar.models.slices import SliceFinder
-from sensor_noise_ros.sensors.lidar.models.sweep import Slice, sweep_times
-from sensor_noise_ros.sensors.lidar.motion import (
-    cannot_distort,
-    may_distort_timed,
-    paced_scan,
-    sweep_motion,
-)
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings, Scan
+from .layouts import has_signed_times
+from .models.slices import SliceFinder
+from .models.sweep import Slice, sweep_times
+from .motion import cannot_distort, may_distort_timed, paced_scan, sweep_motion
+from .settings import LidarSettings, Scan
 
 _ADDED_TIME = "time"
 

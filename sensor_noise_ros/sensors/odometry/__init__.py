@@ -1,7 +1,7 @@
 """Wheel odometry."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
+from .settings import OdometrySettings
 
 KIND = SensorKind(
     OdometrySettings,

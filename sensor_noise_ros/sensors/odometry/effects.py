@@ -9,8 +9,8 @@ from sensor_noise_ros.messages.access import Message, replaced
 from sensor_noise_ros.messages.geometry import with_elements
 from sensor_noise_ros.params.effect import Effect
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.odometry.models import CONSTANTS, Reckoning, is_moving, twist_error
-from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
+from .models import CONSTANTS, Reckoning, is_moving, twist_error
+from .settings import OdometrySettings
 
 # The first message comes before any interval can be measured.
 _FIRST_INTERVAL = 0.02

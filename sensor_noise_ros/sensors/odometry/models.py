@@ -12,7 +12,7 @@ import numpy as np
 from sensor_noise_ros.maths import rigid, teleport
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.maths.trajectory import Sample
-from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
+from .settings import OdometrySettings
 
 # The causes, in order: four constants (scale, yaw scale, veer, drift), slip, two white noises.
 CONSTANTS = 4

@@ -7,9 +7,9 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.geometry import odometry_sample
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.odometry.effects import EFFECTS, Step, is_true
-from sensor_noise_ros.sensors.odometry.models import Reckoning
-from sensor_noise_ros.sensors.odometry.settings import OdometrySettings
+from .effects import EFFECTS, Step, is_true
+from .models import Reckoning
+from .settings import OdometrySettings
 
 
 class Odometry(Sensor[OdometrySettings]):

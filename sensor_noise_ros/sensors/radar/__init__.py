@@ -1,7 +1,7 @@
 """The radar."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.radar.settings import RadarSettings
+from .settings import RadarSettings
 
 KIND = SensorKind(
     RadarSettings,

@@ -2,8 +2,8 @@
 
 from sensor_noise_ros.params.kind import Detector
 from sensor_noise_ros.sensors.lidar.detect import CLOUD, LIDAR_FIELDS, field_evidence
-from sensor_noise_ros.sensors.radar.radar_cloud import RADIAL_FIELDS
 from sensor_noise_ros.tools.discovery.sample import TopicSample, words_of
+from .radar_cloud import RADIAL_FIELDS
 
 _FIELDS = (*RADIAL_FIELDS, "rcs", "vx", "snr")
 _WORDS = {"radar", "radars", "mmwave", "ars"}

@@ -8,12 +8,12 @@ import numpy as np
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.effect import Effect, Need
 from sensor_noise_ros.sensors.common.point_sensor import VIEWPOINT
-from sensor_noise_ros.sensors.radar.models import doppler, ghosts, link_budget, noise, resolution
-from sensor_noise_ros.sensors.radar.models.clutter import false_detections
-from sensor_noise_ros.sensors.radar.models.detections import Label, misplaced, survivors
-from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
-from sensor_noise_ros.sensors.radar.scene import RadarScene
-from sensor_noise_ros.sensors.radar.settings import RadarSettings
+from .models import doppler, ghosts, link_budget, noise, resolution
+from .models.clutter import false_detections
+from .models.detections import Label, misplaced, survivors
+from .radar_scan import RadarScan
+from .scene import RadarScene
+from .settings import RadarSettings
 
 _UNKNOWN_VELOCITY = "neither odometry nor the scan tells the radar's velocity"
 

@@ -10,7 +10,7 @@ from sensor_noise_ros.messages.derived_fields import ELEVATION_FIELDS, derived_f
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.messages.point_times import point_times
 from sensor_noise_ros.messages.reframing import VECTOR_FIELDS
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Label, polar_axes, to_polar
+from .models.detections import Detections, Label, polar_axes, to_polar
 
 RADIAL_FIELDS = (
     *("velocity", "v", "vrad", "range_rate", "radial_velocity", "radial_velocity_ms"),

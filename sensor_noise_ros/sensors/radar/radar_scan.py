@@ -6,7 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.messages.access import Message, new_message, replaced
-from sensor_noise_ros.sensors.radar.models.detections import Detections
+from .models.detections import Detections
 
 _MEASURED = ("range", "azimuth", "elevation", "doppler_velocity")
 _FIELDS = (*_MEASURED, "amplitude")

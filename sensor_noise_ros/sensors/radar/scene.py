@@ -10,14 +10,14 @@ from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import is_cloud
-from sensor_noise_ros.sensors.radar.models import doppler, link_budget
-from sensor_noise_ros.sensors.radar.models.clutter import interferer
-from sensor_noise_ros.sensors.radar.models.detections import Coverage, Detections
-from sensor_noise_ros.sensors.radar.models.ghosts import Wall, fitted_walls, given_walls
-from sensor_noise_ros.sensors.radar.models.link_budget import WALKERS, cross_sections
-from sensor_noise_ros.sensors.radar.radar_cloud import RadarCloud
-from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
-from sensor_noise_ros.sensors.radar.settings import Clutter, RadarSettings
+from .models import doppler, link_budget
+from .models.clutter import interferer
+from .models.detections import Coverage, Detections
+from .models.ghosts import Wall, fitted_walls, given_walls
+from .models.link_budget import WALKERS, cross_sections
+from .radar_cloud import RadarCloud
+from .radar_scan import RadarScan
+from .settings import Clutter, RadarSettings
 
 
 @dataclass

@@ -8,11 +8,11 @@ import numpy as np
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common.point_sensor import PointSensor, count_points
-from sensor_noise_ros.sensors.radar.effects import EFFECTS
-from sensor_noise_ros.sensors.radar.models.detections import Coverage
-from sensor_noise_ros.sensors.radar.radar_scan import RadarScan
-from sensor_noise_ros.sensors.radar.scene import RadarProfile, RadarScene
-from sensor_noise_ros.sensors.radar.settings import RadarSettings
+from .effects import EFFECTS
+from .models.detections import Coverage
+from .radar_scan import RadarScan
+from .scene import RadarProfile, RadarScene
+from .settings import RadarSettings
 
 
 class Radar(PointSensor[RadarSettings]):

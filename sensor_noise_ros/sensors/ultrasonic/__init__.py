@@ -1,7 +1,7 @@
 """The ultrasonic range finder."""
 
 from sensor_noise_ros.params.kind import SensorKind
-from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
+from .settings import UltrasonicSettings
 
 KIND = SensorKind(
     UltrasonicSettings,

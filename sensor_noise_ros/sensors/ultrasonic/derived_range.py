@@ -7,7 +7,7 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages import laser_scan
 from sensor_noise_ros.messages.access import Message, new_message, replaced, type_of
-from sensor_noise_ros.sensors.ultrasonic.settings import Cone
+from .settings import Cone
 
 _ULTRASOUND = 0
 

@@ -15,15 +15,10 @@ from sensor_noise_ros.params.effect import (
     without_odometry,
 )
 from sensor_noise_ros.pipeline.context import Context
-from sensor_noise_ros.sensors.ultrasonic import models
-from sensor_noise_ros.sensors.ultrasonic.models import range_scale_error
-from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
-from sensor_noise_ros.sensors.ultrasonic.view import (
-    CleanRange,
-    uses_mount,
-    view_of_range,
-    view_through_cone,
-)
+from . import models
+from .models import range_scale_error
+from .settings import UltrasonicSettings
+from .view import CleanRange, uses_mount, view_of_range, view_through_cone
 
 _Configuration = Configuration[UltrasonicSettings]
 

@@ -10,7 +10,7 @@ import numpy as np
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.params.common import Environment
-from sensor_noise_ros.sensors.ultrasonic.settings import BlindZone, Echo
+from .settings import BlindZone, Echo
 
 _NEAREST = 1e-3
 

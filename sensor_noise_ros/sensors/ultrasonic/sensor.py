@@ -6,8 +6,8 @@ from sensor_noise_ros.messages.access import Message, replaced, type_of
 from sensor_noise_ros.messages.no_echo import is_echo, limits_of
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.pipeline.sensor import Sensor
-from sensor_noise_ros.sensors.ultrasonic.effects import EFFECTS, Ping
-from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
+from .effects import EFFECTS, Ping
+from .settings import UltrasonicSettings
 
 
 class Ultrasonic(Sensor[UltrasonicSettings]):

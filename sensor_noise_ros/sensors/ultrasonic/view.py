@@ -12,9 +12,9 @@ from sensor_noise_ros.messages.access import Message, type_of
 from sensor_noise_ros.pipeline import mounting
 from sensor_noise_ros.pipeline.context import Context
 from sensor_noise_ros.sensors.common import viewpoint
-from sensor_noise_ros.sensors.ultrasonic.derived_range import looks_along_z, points_of, silent_range
-from sensor_noise_ros.sensors.ultrasonic.models import floor_level, ground_distance, within_cone
-from sensor_noise_ros.sensors.ultrasonic.settings import UltrasonicSettings
+from .derived_range import looks_along_z, points_of, silent_range
+from .models import floor_level, ground_distance, within_cone
+from .settings import UltrasonicSettings
 
 _NO_MOUNT = "no TF joins the odometry's child frame to '{}', and no 'mount.' is set"
 

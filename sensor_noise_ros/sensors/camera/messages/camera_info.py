@@ -9,7 +9,7 @@ import numpy as np
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.messages.access import Message, new_message, replaced, sequence_of
-from sensor_noise_ros.sensors.camera.models.lens import Lens
+from ..models.lens import Lens
 
 _MOST_COEFFICIENTS = {"plumb_bob": 8, "rational_polynomial": 8, "equidistant": 4}
 _HALF_DEGREES = np.arange(1, 359) / 2

@@ -7,9 +7,9 @@ import numpy as np
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, replaced, sequence_of
-from sensor_noise_ros.sensors.camera.messages import image_codec, rvl
-from sensor_noise_ros.sensors.camera.messages.image import Painter
-from sensor_noise_ros.sensors.camera.messages.image_encoding import Encoding, find_encoding
+from . import image_codec, rvl
+from .image import Painter
+from .image_encoding import Encoding, find_encoding
 
 # A format number, then a and b: metres are stored as a / metres + b, and no data as zero.
 _DEPTH_HEADER = struct.Struct("<iff")

@@ -8,8 +8,8 @@ import numpy as np
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.messages.access import Message, new_sequence, replaced, sequence_of
-from sensor_noise_ros.sensors.camera.messages import yuv
-from sensor_noise_ros.sensors.camera.messages.image_encoding import find_encoding, refuse_oversize
+from . import yuv
+from .image_encoding import find_encoding, refuse_oversize
 
 # Changes (H, W, C) pixels in place.
 Painter = Callable[[Array], object]

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.camera.messages.image_encoding import refuse_oversize
+from .image_encoding import refuse_oversize
 
 _SIGNATURES = {b"\xff\xd8": "jpeg", b"\x89PNG": "png", b"II*\0": "tiff", b"MM\0*": "tiff"}
 _JPEG_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}

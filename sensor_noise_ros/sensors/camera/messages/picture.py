@@ -1,11 +1,8 @@
 """The pixels of either kind of image message."""
 
 from sensor_noise_ros.messages.access import Message, type_of
-from sensor_noise_ros.sensors.camera.messages.compressed_image import (
-    CompressedDepth,
-    CompressedPicture,
-)
-from sensor_noise_ros.sensors.camera.messages.image import RawPicture
+from .compressed_image import CompressedDepth, CompressedPicture
+from .image import RawPicture
 
 Picture = RawPicture | CompressedPicture | CompressedDepth
 

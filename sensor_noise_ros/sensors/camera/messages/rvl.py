@@ -11,7 +11,7 @@ import numpy as np
 
 from sensor_noise_ros.errors import MalformedMessageError
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.camera.messages.image_encoding import refuse_oversize
+from .image_encoding import refuse_oversize
 
 _SIZE = struct.Struct("<II")
 

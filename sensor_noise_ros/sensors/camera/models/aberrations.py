@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Singles
-from sensor_noise_ros.sensors.camera.models.thumbnail import cell_centres, thumbnail
-from sensor_noise_ros.sensors.camera.optics_settings import Glare
+from ..optics_settings import Glare
+from .thumbnail import cell_centres, thumbnail
 
 # A narrower Gaussian falls between its samples, so three taps with its variance stand for it.
 _NARROWEST = 0.6

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats, Singles
-from sensor_noise_ros.sensors.camera.models.rows import Image
-from sensor_noise_ros.sensors.camera.sensor_settings import Colour, Isp
+from ..sensor_settings import Colour, Isp
+from .rows import Image
 
 
 def response(colour: Colour) -> Floats:

@@ -12,10 +12,10 @@ import numpy as np
 from numpy import uint64
 
 from sensor_noise_ros.maths.arrays import Floats, Singles
-from sensor_noise_ros.sensors.camera.models.rows import Bytes
-from sensor_noise_ros.sensors.camera.optics_settings import Optics
 from sensor_noise_ros.simd import vectors
 from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
+from ..optics_settings import Optics
+from .rows import Bytes
 
 # A disc's size is a byte: its diameter in quarters of a pixel.
 _STEPS_PER_PIXEL = 4

@@ -10,11 +10,11 @@ import numpy as np
 from numpy import float32, float64
 
 from sensor_noise_ros.maths.arrays import Array, Singles
-from sensor_noise_ros.sensors.camera.models.colour import put_channels, take_channels
-from sensor_noise_ros.sensors.camera.models.nearest import nearest
-from sensor_noise_ros.sensors.camera.models.rows import Image
-from sensor_noise_ros.sensors.camera.models.warp import Warp
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from .colour import put_channels, take_channels
+from .nearest import nearest
+from .rows import Image
+from .warp import Warp
 
 # CARLA has no marker for the sky: its depth saturates here.
 _FAR = 1000.0

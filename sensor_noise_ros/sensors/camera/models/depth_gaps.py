@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Singles
-from sensor_noise_ros.sensors.camera.models.depth import Depths, nearness_of
+from .depth import Depths, nearness_of
 
 # What is too near to be measured is no farther than this many metres (assumed).
 _TOO_NEAR = 1.0

@@ -8,9 +8,9 @@ from numpy import float32, uint64
 
 from sensor_noise_ros.maths.arrays import Array, Singles
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.camera.sensor_settings import Depth
 from sensor_noise_ros.simd.kernel import vector_kernel
 from sensor_noise_ros.simd.kernel_rng import draw_normal, subkey
+from ..sensor_settings import Depth
 
 # On a plane, 1 / depth is linear in the pixels. An edge is where it bends by this share of itself.
 _EDGE = 0.05

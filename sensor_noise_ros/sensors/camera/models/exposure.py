@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats, Singles
-from sensor_noise_ros.sensors.camera.optics_settings import Flicker
-from sensor_noise_ros.sensors.camera.sensor_settings import AutoExposure
-from sensor_noise_ros.sensors.camera.settings import CameraSettings
+from ..optics_settings import Flicker
+from ..sensor_settings import AutoExposure
+from ..settings import CameraSettings
 
 # At 555 nm a watt is 683 lumens, and a photon is h·c / λ joules.
 _PHOTONS_PER_LUMEN_SECOND = 555e-9 / (683 * 6.62607015e-34 * 299_792_458)

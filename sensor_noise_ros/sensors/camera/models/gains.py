@@ -7,9 +7,9 @@ from numpy import float32
 from numpy.typing import ArrayLike
 
 from sensor_noise_ros.maths.arrays import Array, Singles
-from sensor_noise_ros.sensors.camera.models.thumbnail import enlarged
 from sensor_noise_ros.simd.arithmetic import clamp
 from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
+from .thumbnail import enlarged
 
 # A pixel starts to count as a lamp at this share of the threshold. From lower down, sunlit
 # road paint would count, and its grain would sparkle.

@@ -7,10 +7,10 @@ import numpy as np
 from numpy import float32, int32
 
 from sensor_noise_ros.maths.arrays import Array, Floats, Singles
-from sensor_noise_ros.sensors.camera.models.rows import Ring, row_start
 from sensor_noise_ros.simd import vectors
 from sensor_noise_ros.simd.arithmetic import clamp
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from .rows import Ring, row_start
 
 _ONE, _TWO, _SHORTEST = float32(1), float32(2), float32(1e-9)
 

@@ -4,9 +4,9 @@ import numpy as np
 from numpy import float32, int32, uint8
 
 from sensor_noise_ros.maths.arrays import Array, Singles
-from sensor_noise_ros.sensors.camera.models.rows import Bytes
-from sensor_noise_ros.sensors.camera.models.warp import DEPTH_SCALE, Warp, X, Y, expand_row
 from sensor_noise_ros.simd.kernel import vector_kernel
+from .rows import Bytes
+from .warp import DEPTH_SCALE, Warp, X, Y, expand_row
 
 _BAND = 64
 

@@ -12,22 +12,13 @@ from numpy import float32, int8, uint64
 
 from sensor_noise_ros.maths.arrays import Singles
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.camera.models.fixed_pattern import Pattern, draw_patterns
-from sensor_noise_ros.sensors.camera.models.photosite import SCRATCH_ROWS, Photosite, Site, expose
-from sensor_noise_ros.sensors.camera.models.rows import (
-    Image,
-    Rows,
-    Transfer,
-    aligned,
-    colour_shape,
-    reading,
-    span,
-    writing,
-)
-from sensor_noise_ros.sensors.camera.models.transfer import decode_run, encode_run
 from sensor_noise_ros.simd.arithmetic import clamp
 from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
 from sensor_noise_ros.simd.kernel_rng import subkey
+from .fixed_pattern import Pattern, draw_patterns
+from .photosite import SCRATCH_ROWS, Photosite, Site, expose
+from .rows import Image, Rows, Transfer, aligned, colour_shape, reading, span, writing
+from .transfer import decode_run, encode_run
 
 # The samples of a row that are worked on at once: whole pixels and whole vectors, and few enough
 # for the first cache. Draws are keyed by run, so this fixes them too.

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
-from sensor_noise_ros.sensors.camera.models.thumbnail import thumbnail_size
+from .thumbnail import thumbnail_size
 
 # The sides of the copies that are compared. The method needs room for its pyramid.
 _SHORTEST, _LONGEST = 96, 480

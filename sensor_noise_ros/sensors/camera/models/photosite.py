@@ -17,10 +17,10 @@ import numpy as np
 from numpy import float32, uint64
 
 from sensor_noise_ros.maths.arrays import Singles
-from sensor_noise_ros.sensors.camera.models.fixed_pattern import STEPS_PER_SIGMA, Pattern
 from sensor_noise_ros.simd.arithmetic import clamp
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
 from sensor_noise_ros.simd.kernel_rng import FEW, draw_normal, draw_poisson, subkey
+from .fixed_pattern import STEPS_PER_SIGMA, Pattern
 
 SCRATCH_ROWS = 8
 _BLOCK = 128

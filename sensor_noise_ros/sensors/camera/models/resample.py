@@ -7,22 +7,13 @@ import numpy as np
 from numpy import float32, int32, uint8
 
 from sensor_noise_ros.maths.arrays import Array, Singles
-from sensor_noise_ros.sensors.camera.models.motion_blur import Streaks, Taps, blur_row, half_streaks
-from sensor_noise_ros.sensors.camera.models.noise import Readout, record_row, recording_scratch
-from sensor_noise_ros.sensors.camera.models.rows import (
-    Bytes,
-    Image,
-    Ring,
-    Rows,
-    Transfer,
-    aligned,
-    reading,
-    row_start,
-)
-from sensor_noise_ros.sensors.camera.models.transfer import decode_run
-from sensor_noise_ros.sensors.camera.models.warp import Warp, X, Y, expand_row, rows_in_sight
 from sensor_noise_ros.simd import vectors
 from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
+from .motion_blur import Streaks, Taps, blur_row, half_streaks
+from .noise import Readout, record_row, recording_scratch
+from .rows import Bytes, Image, Ring, Rows, Transfer, aligned, reading, row_start
+from .transfer import decode_run
+from .warp import Warp, X, Y, expand_row, rows_in_sight
 
 
 class _Input(NamedTuple):

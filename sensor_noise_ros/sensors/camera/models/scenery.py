@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
-from sensor_noise_ros.sensors.camera.models.lens import Lens
-from sensor_noise_ros.sensors.camera.models.thumbnail import cell_centres, thumbnail_size
+from .lens import Lens
+from .thumbnail import cell_centres, thumbnail_size
 
 _REFINEMENTS = 2
 _MAP_SIDE = 480

@@ -15,7 +15,7 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats, Singles
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.camera.models.thumbnail import cell_centres, thumbnail, thumbnail_size
+from .thumbnail import cell_centres, thumbnail, thumbnail_size
 
 # Dirt glows faintly with the light that falls on it: red, green and blue, of the scene's mean.
 DIRT_COLOUR = np.array([0.3, 0.21, 0.12])

@@ -6,18 +6,9 @@ import numpy as np
 from numpy import float32, int32, uint8, uint16
 
 from sensor_noise_ros.maths.arrays import Singles
-from sensor_noise_ros.sensors.camera.models.rows import (
-    Bytes,
-    Image,
-    Rows,
-    Transfer,
-    put_colours,
-    reading,
-    span,
-    take_colours,
-)
 from sensor_noise_ros.simd.arithmetic import clamp, coefficients, polynomial, polynomial_in_root
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from .rows import Bytes, Image, Rows, Transfer, put_colours, reading, span, take_colours
 
 # sRGB's powers do not vectorise, so these are minimax fits, each good to a quarter of a 16-bit
 # level: ((x + 0.055) / 1.055)^2.4 in x, and 1.055·x^(1/2.4) − 0.055 as a ratio of two in √x.

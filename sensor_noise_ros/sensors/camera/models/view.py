@@ -12,11 +12,11 @@ import numpy as np
 
 from sensor_noise_ros.maths import rigid
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.sensors.camera.models.lens import Lens
-from sensor_noise_ros.sensors.camera.models.motion_blur import Streaks
-from sensor_noise_ros.sensors.camera.models.optical_flow import Flow
-from sensor_noise_ros.sensors.camera.models.scenery import Ground, Relief
-from sensor_noise_ros.sensors.camera.models.warp import Warp
+from .lens import Lens
+from .motion_blur import Streaks
+from .optical_flow import Flow
+from .scenery import Ground, Relief
+from .warp import Warp
 
 # A real calibration may fold in its own corners, though the image goes on there.
 _FOLD_TOLERANCE = 0.05

@@ -4,21 +4,15 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.camera.models import (
-    adc,
-    depth,
-    depth_noise,
-    gains,
-    tone_curve,
-)
-from sensor_noise_ros.sensors.camera.models.defocus import defocus as blur_by_discs
-from sensor_noise_ros.sensors.camera.models.fog import transmission
-from sensor_noise_ros.sensors.camera.models.mosaic import sample
-from sensor_noise_ros.sensors.camera.models.noise import Readout, SensorNoise, record
-from sensor_noise_ros.sensors.camera.models.photosite import Photosite
-from sensor_noise_ros.sensors.camera.models.resample import resample
-from sensor_noise_ros.sensors.camera.models.warp import Warp
-from sensor_noise_ros.sensors.camera.sensor_settings import Depth
+from ..sensor_settings import Depth
+from . import adc, depth, depth_noise, gains, tone_curve
+from .defocus import defocus as blur_by_discs
+from .fog import transmission
+from .mosaic import sample
+from .noise import Readout, SensorNoise, record
+from .photosite import Photosite
+from .resample import resample
+from .warp import Warp
 
 _PIXEL, _PLANE = np.zeros((1, 1, 1), np.uint8), np.ones((1, 1), np.float32)
 _WARP = Warp(np.zeros((2, 4, 2), np.float32), 1)

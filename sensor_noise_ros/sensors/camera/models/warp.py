@@ -6,8 +6,8 @@ import numpy as np
 from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Singles
-from sensor_noise_ros.sensors.camera.models.rows import Bytes
 from sensor_noise_ros.simd.kernel import vector_kernel
+from .rows import Bytes
 
 X, Y, MARGIN, DEPTH_SCALE = range(4)
 

@@ -7,7 +7,7 @@ import numpy as np
 from pymap3d import ecef2enu
 
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.sensors.gnss.almanac import Orbit
+from ..almanac import Orbit
 
 WEEK = 604_800
 # The values that GPS defines, in m³/s² and rad/s.

@@ -9,7 +9,7 @@ import enum
 import math
 
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.gnss.settings import Jamming, Rtk, Spoofing
+from ..settings import Jamming, Rtk, Spoofing
 
 # The most jamming, in dB, under which the carrier gives a fixed and a float solution (assumed).
 _FIXED_LOSS, _FLOAT_LOSS = 10.0, 15.0

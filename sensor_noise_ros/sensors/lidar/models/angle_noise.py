@@ -7,10 +7,10 @@ from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.lidar.models.false_returns import edge_rays
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
-from sensor_noise_ros.sensors.lidar.models.point_draws import point_normals
 from sensor_noise_ros.simd.kernel import vector_kernel
+from .false_returns import edge_rays
+from .neighbours import Neighbours
+from .point_draws import point_normals
 
 
 def scatter_directions(xyz: Array, ranges: Array, stddev_deg: float, rng: Rng) -> None:

@@ -16,11 +16,11 @@ from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.params.common import Environment
 from sensor_noise_ros.sensors.common.weather import haze_extinction
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes, Label
-from sensor_noise_ros.sensors.lidar.models.link_budget import Budget
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
-from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points, point_normals
-from sensor_noise_ros.sensors.lidar.settings import Beam
+from ..settings import Beam
+from .echoes import Echoes, Label
+from .link_budget import Budget
+from .neighbours import Neighbours
+from .point_draws import chosen_points, point_normals
 
 # False returns a ray, for each mm/h.
 _RAIN_RATE, _SNOW_RATE = 1.69e-4, 1.569e-2

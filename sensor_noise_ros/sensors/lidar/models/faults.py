@@ -7,9 +7,9 @@ import numpy as np
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes, Label
-from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points
-from sensor_noise_ros.sensors.lidar.settings import Faults, Scan
+from ..settings import Faults, Scan
+from .echoes import Echoes, Label
+from .point_draws import chosen_points
 
 _DIRT_SECTORS = 72
 _INTERFERENCE_WIDTH_DEG = 30

@@ -4,8 +4,8 @@ from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.lidar.models.point_draws import point_normals
 from sensor_noise_ros.simd.kernel import vector_kernel
+from .point_draws import point_normals
 
 
 def noisy_intensities(intensities: Array, ranges: Array, share: float, rng: Rng) -> Array:

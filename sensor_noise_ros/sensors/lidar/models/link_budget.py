@@ -8,11 +8,11 @@ from numpy import float32
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.maths.work_arrays import work_array
-from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points, point_normals
-from sensor_noise_ros.sensors.lidar.models.rays import Rays
-from sensor_noise_ros.sensors.lidar.settings import Signal
 from sensor_noise_ros.simd.arithmetic import exp
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from ..settings import Signal
+from .point_draws import chosen_points, point_normals
+from .rays import Rays
 
 # The simulator gave the return, so it takes some dimming to lose it: at least a tenth.
 _LEAST_MARGIN = float32(1 / 0.9)

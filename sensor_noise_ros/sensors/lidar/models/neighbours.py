@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.models.ordering import sorting_order
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
+from .ordering import sorting_order
 
 _STEPS_PER_RADIAN = 65_535 / math.tau
 _ONE_RING = 1 << 16

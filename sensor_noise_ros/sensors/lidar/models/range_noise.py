@@ -5,9 +5,9 @@ from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.lidar.models.point_draws import point_normals
-from sensor_noise_ros.sensors.lidar.settings import Noise
 from sensor_noise_ros.simd.kernel import vector_kernel
+from ..settings import Noise
+from .point_draws import point_normals
 
 # Noise must not push a point through the sensor, nor onto it, where it would mean "no data".
 _NEAREST = float32(1e-3)

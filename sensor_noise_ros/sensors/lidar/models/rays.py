@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
+from .neighbours import Neighbours
 
 
 @dataclass

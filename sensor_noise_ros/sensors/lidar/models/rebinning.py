@@ -10,8 +10,8 @@ import numpy as np
 
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array, Floats
-from sensor_noise_ros.sensors.lidar.models.motion_distortion import distort
 from sensor_noise_ros.simd.kernel import vector_kernel
+from .motion_distortion import distort
 
 # A beam with no data has a direction only. It is put so far away that it just turns.
 _FAR = 1e7

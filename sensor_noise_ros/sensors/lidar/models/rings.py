@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.settings import MOST_RINGS, Rings
 from sensor_noise_ros.simd.kernel import vector_kernel
+from ..settings import MOST_RINGS, Rings
 
 # Elevations are counted in bins of 0.01°, and those of one ring lie within this many.
 _BINS_PER_RADIAN = 18_000 / math.pi

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.models.sweep import sweep_times
-from sensor_noise_ros.sensors.lidar.settings import Scan
+from ..settings import Scan
+from .sweep import sweep_times
 
 _SAMPLE = 4096
 # In turns: how far a slice may start from the end of the one before, and its least length.

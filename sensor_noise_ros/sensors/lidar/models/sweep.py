@@ -8,8 +8,8 @@ from numpy import float32
 
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.sensors.lidar.settings import Scan
 from sensor_noise_ros.simd.kernel import vector_kernel
+from ..settings import Scan
 
 # A ray at the start angle belongs to the start, on whichever side rounding has put it.
 _SEAM = float32(1e-6)

@@ -5,17 +5,17 @@ import numpy as np
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.sensors.lidar.models import angle_noise, link_budget, range_noise, sweep
-from sensor_noise_ros.sensors.lidar.models.echoes import Echoes
-from sensor_noise_ros.sensors.lidar.models.intensity_noise import noisy_intensities
-from sensor_noise_ros.sensors.lidar.models.motion_distortion import distort
-from sensor_noise_ros.sensors.lidar.models.neighbours import Neighbours
-from sensor_noise_ros.sensors.lidar.models.ordering import sorting_order
-from sensor_noise_ros.sensors.lidar.models.point_draws import chosen_points
-from sensor_noise_ros.sensors.lidar.models.rays import Rays
-from sensor_noise_ros.sensors.lidar.models.rebinning import rebinned
-from sensor_noise_ros.sensors.lidar.models.rings import RingFinder
-from sensor_noise_ros.sensors.lidar.settings import LidarSettings
+from ..settings import LidarSettings
+from . import angle_noise, link_budget, range_noise, sweep
+from .echoes import Echoes
+from .intensity_noise import noisy_intensities
+from .motion_distortion import distort
+from .neighbours import Neighbours
+from .ordering import sorting_order
+from .point_draws import chosen_points
+from .rays import Rays
+from .rebinning import rebinned
+from .rings import RingFinder
 
 _XYZ, _RANGES = np.ones((3, 4), np.float32), np.ones(4, np.float32)
 _KNOTS = np.array([np.eye(4)] * 2)

@@ -9,8 +9,8 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Label
-from sensor_noise_ros.sensors.radar.settings import Clutter, Interference
+from ..settings import Clutter, Interference
+from .detections import Detections, Label
 
 
 def false_detections(

@@ -9,7 +9,7 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.settings import Clutter
+from ..settings import Clutter
 
 # A scan of fewer detections may be of one object, and shows no field.
 _FEWEST = 10

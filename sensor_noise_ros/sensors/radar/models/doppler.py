@@ -7,8 +7,8 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Label
 from sensor_noise_ros.simd.kernel import kernel
+from .detections import Detections, Label
 
 # A detection within this of the still world's radial velocity is still, in m/s.
 STILL_TOLERANCE = 0.3

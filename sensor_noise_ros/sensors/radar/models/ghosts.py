@@ -11,8 +11,8 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.models.detections import Detections, Label, survivors, to_polar
-from sensor_noise_ros.sensors.radar.settings import Ghosts
+from ..settings import Ghosts
+from .detections import Detections, Label, survivors, to_polar
 
 # Detections nearer to a wall than this are the wall's own, in metres.
 THICKNESS = 0.5

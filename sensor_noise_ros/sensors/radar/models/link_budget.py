@@ -11,8 +11,8 @@ from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array, Floats
 from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.params.common import Environment
-from sensor_noise_ros.sensors.radar.models.detections import Detections
-from sensor_noise_ros.sensors.radar.settings import Blockage, Signal
+from ..settings import Blockage, Signal
+from .detections import Detections
 
 # The classes are CARLA's semantic tags, from 0.9.14 on.
 WALKERS = (12, 13, 19)

@@ -8,8 +8,8 @@ import numpy as np
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Floats
 from sensor_noise_ros.maths.rng import Rng
-from sensor_noise_ros.sensors.radar.models.detections import Detections
-from sensor_noise_ros.sensors.radar.settings import Noise
+from ..settings import Noise
+from .detections import Detections
 
 # Noise must not push a detection through the radar, nor onto it, where it would mean "no data".
 _NEAREST = 1e-3

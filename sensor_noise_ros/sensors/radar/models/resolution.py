@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array, Floats
-from sensor_noise_ros.sensors.radar.models.detections import Detections
-from sensor_noise_ros.sensors.radar.settings import Resolution
 from sensor_noise_ros.simd.kernel import kernel
+from ..settings import Resolution
+from .detections import Detections
 
 _COORDINATES = ("range", "azimuth", "velocity", "elevation")
 _FARTHEST_CELL = 1e9
