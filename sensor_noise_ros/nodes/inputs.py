@@ -115,10 +115,8 @@ class Inputs:
 def _likeliest(types: Sequence[str], topic: str) -> str:
     """Guess a topic's type from its name, until its publisher tells."""
     last = topic.rpartition("/")[2].lower()
+    hints = {"scan": "Scan", "compressed": "Compressed", "points": "Cloud", "cloud": "Cloud"}
     hinted = [
-        name
-        for name in types
-        for hint in ("scan", "compressed")
-        if hint in last and hint in name.lower()
+        name for word, part in hints.items() if word in last for name in types if part in name
     ]
     return (hinted or types)[0]

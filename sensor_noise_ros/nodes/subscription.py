@@ -15,8 +15,6 @@ from sensor_noise_ros.nodes.endpoints import TopicSpec, overrides_of, subscribe
 GRAPH_PERIOD_NS = 100_000_000
 _LONGEST_JOURNEY_NS = 60_000_000_000
 _PROMPT_NS = 1_000_000
-# A publisher that shows within this time of our start may have been there long before.
-_DISCOVERY_NS = 1_000_000_000
 
 
 def arrival_of(info: dict[str, Any]) -> int:
@@ -68,7 +66,8 @@ class AdaptiveSubscription:
         self._on_message = on_message
         self._durability = guess.latched if guess and keeps_durability else None
         self._spare: Any = None
-        self._started_ns, self._came_later = time.time_ns(), False
+        # The system time from which a publisher may have gone unheard, as we had to follow it.
+        self._deaf_since_ns: int | None = None
         # The sequence number and sending time of the first message of each new publisher.
         self._firsts: dict[bytes, tuple[int, int]] = {}
         self._publishers: list[bytes] = []
@@ -78,12 +77,17 @@ class AdaptiveSubscription:
         """Look at the graph, and subscribe anew if the publishers have changed."""
         usable = self._look()
         spec = self._spec_of(usable) if usable else self.spec or self._guess
-        if spec and spec != self.spec:
+        # A process can read a topic as only one type, so a wrong guess must make way.
+        if self.mismatch:
+            self._unsubscribe()
+        elif spec and spec != self.spec:
             try:
                 self._subscribe(spec)
             except SensorNoiseError as error:
                 self.mismatch = f"Cannot read {self.name}. {error}"
-        self._keep_spare(needed=not usable)
+            except internals.RCLError:
+                self.mismatch = f"Another node of this process reads {self.name} as another type."
+        self._keep_spare(needed=bool(self.raw) and not usable)
 
     def take(self) -> bool:
         """Hand on the oldest message that waits, and tell whether there was one."""
@@ -139,7 +143,6 @@ class AdaptiveSubscription:
         publishers = [bytes(each.endpoint_gid) for each in usable]
         if publishers != self._publishers:
             self._changed_ns = time.monotonic_ns()
-            self._came_later = time.time_ns() - self._started_ns > _DISCOVERY_NS
             # What the last publisher sent may still wait in the queue after it has gone.
             kept = publishers or self._publishers
             self._sequences = {gid: last for gid, last in self._sequences.items() if gid in kept}
@@ -160,18 +163,22 @@ class AdaptiveSubscription:
 
     def _subscribe(self, spec: TopicSpec) -> None:
         spared = self.spec and self.spec._replace(reliable=False, latched=False, history=1)
-        if self.raw:
-            self.drain()
-            self._node.destroy_subscription(self.raw)
-        # It stays so if the type is not installed.
-        self.raw = self.spec = None
+        had_another = self.raw is not None
+        self._unsubscribe()
         if self._spare and spec == spared:
             self.raw, self._spare = self._spare, None
         else:
             # DDS refuses a second type on one topic.
             self._keep_spare(needed=False)
             self.raw = subscribe(self._node, self._topic, spec)
+            self._deaf_since_ns = time.time_ns() - GRAPH_PERIOD_NS if had_another else None
         self.spec = spec
+
+    def _unsubscribe(self) -> None:
+        if self.raw:
+            self.drain()
+            self._node.destroy_subscription(self.raw)
+        self.raw = self.spec = None
 
     def _keep_spare(self, *, needed: bool) -> None:
         """Keep a best-effort subscription too, until a publisher shows which it takes.
@@ -207,11 +214,11 @@ class AdaptiveSubscription:
             self._sequences.clear()
 
     def _count_missed_start(self, first: tuple[int, int], second: tuple[int, int]) -> None:
-        """Count what a publisher sent before it found us, if at its pace it started after us."""
-        interval_ns = (second[1] - first[1]) / max(second[0] - first[0], 1)
-        began_ns = first[1] - (first[0] - 1) * interval_ns
-        if began_ns > self._started_ns and self._came_later:
-            self.missed += first[0] - 1
+        """Count what a publisher sent, at its pace, while we subscribed anew for it."""
+        if self._deaf_since_ns is not None:
+            interval_ns = max((second[1] - first[1]) // max(second[0] - first[0], 1), 1)
+            self.missed += min(first[0] - 1, (first[1] - self._deaf_since_ns) // interval_ns + 1)
+            self._deaf_since_ns = None
 
     def _sender_of(self, info: dict[str, Any]) -> bytes:
         """Return who sent a message, or nothing. Before Kilted, only a lone publisher is known."""

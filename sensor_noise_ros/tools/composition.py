@@ -36,6 +36,10 @@ def processes_of(rig: Sequence[Configuration], *, separate: bool = False) -> lis
         )
         return is_compiled(sensor.kind) or bool(derives)
 
+    # A process knows a topic as only one type, and a chain's type is not known until it runs.
+    outputs = {each.outputs["data"] for each in rig}
+    alone = [each for each in rig if separate or each.inputs["data"] in outputs]
+    rig = [each for each in rig if each not in alone]
     slow = sorted(filter(is_slow, rig), key=lambda sensor: sensor.kind)
     # These do little, but their messages may be of any size.
     relays = [each for each in rig if not is_slow(each) and _is_large(each)]
@@ -46,7 +50,7 @@ def processes_of(rig: Sequence[Configuration], *, separate: bool = False) -> lis
     places = list(dict.fromkeys(map(_place, slow)))
     shares = [[e for e in slow if places.index(_place(e)) % count == n] for n in range(count)]
     groups = [small, relays, *shares]
-    groups = [[each] for each in rig] if separate else [group for group in groups if group]
+    groups = [*filter(None, groups), *([each] for each in alone)]
     sharing = sum(any(map(_is_large, group)) for group in groups)
     return [_process(group, sharing, has_slow_work=group[0] not in small) for group in groups]
 

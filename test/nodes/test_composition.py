@@ -72,6 +72,18 @@ def test_composed_and_separate_nodes_give_what_python_gives(live, separate):
         assert list(map(cdr, live.received(f"/degraded/{name}", len(clean)))) == expected
 
 
+def test_nodes_that_guess_different_types_of_one_topic_both_get_it(live):
+    live.start(
+        lidar={"sensor": "lidar", "input": "/beams"},
+        sonar={"sensor": "ultrasonic", "input": "/beams", "output": "/range"},
+        relay={"sensor": "topic", "input": "/range", "output": "/late"},
+    )
+    live.listen("/late", "sensor_msgs/msg/Range")
+    live.connect("/beams", CLOUD, readers=2)
+    live.send("/beams", *map(sweep, STAMPS))
+    assert len(live.received("/degraded/beams", 10)) == len(live.received("/late", 10)) == 10
+
+
 def test_the_one_node_that_fails_is_named(live):
     live.spawn_node("imu", "-r", "__node:=older", "-p", "input:=/b")
     live.status("/older")

@@ -53,6 +53,7 @@ def test_live_nodes_and_bag_agree(live, tmp_path, recording):
         "preset": "field",
         "seed": 11,
         "companions.timeout": 2.0,
+        "queue.max_age": 60.0,
         **blocks.pop("everyone", {}),
     }
     path = write_rig(tmp_path / "rig.yaml", everyone=everyone, **blocks)

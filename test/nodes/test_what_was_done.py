@@ -52,6 +52,29 @@ def test_a_best_effort_publisher_is_heard_from_its_first_message(live):
     assert len(live.received("/degraded/imu", int(status["received"]))) == int(status["received"])
 
 
+def test_what_is_missed_while_a_second_kind_of_publisher_is_followed_is_counted(live):
+    live.start(imu={"sensor": "imu", "input": "/imu", "preset": "ideal"})
+    live.connect("/imu", IMU)
+    live.send("/imu", *stream([0]))
+    live.received("/degraded/imu", 1)
+    reliable, numbers = live.probe.outlets["/imu"], []
+    live.offer("/imu", IMU, reliable=False, readers=0)
+
+    def send():
+        numbers.append(len(numbers) + 1)
+        live.send("/imu", *stream(numbers[-1:]))
+        live.probe.spin_for(0.005)
+        return len(live.probe.heard["/degraded/imu"]) > 10
+
+    live.wait(send, "the second publisher's messages")
+    last_ns = stamp_of(stream(numbers[-1:])[0])
+    live.wait(lambda: stamp_of(live.received("/degraded/imu")[-1]) == last_ns)
+    status = live.status("/imu")
+    missed = len(numbers) + 1 - int(status["received"])
+    assert min(missed, 1) <= int(status["lost_overload"]) <= missed
+    assert reliable.get_subscription_count() == 1
+
+
 def test_a_late_subscriber_of_a_latched_output_gets_only_what_the_input_would_give(live):
     live.start(imu={"sensor": "imu", "input": "/imu", "preset": "ideal"})
     live.offer("/imu", IMU, latched=True, depth=1)

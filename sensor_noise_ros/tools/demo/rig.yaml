@@ -3,6 +3,7 @@
   ros__parameters:
     preset: field
     seed: 7
+    queue.max_age: 5.0  # the pictures need every message, also on a slow machine
     motion.odometry: /sim/odometry
 camera:
   ros__parameters:
