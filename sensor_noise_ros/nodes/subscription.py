@@ -86,7 +86,8 @@ class AdaptiveSubscription:
             except SensorNoiseError as error:
                 self.mismatch = f"Cannot read {self.name}. {error}"
             except internals.RCLError:
-                self.mismatch = f"Another node of this process reads {self.name} as another type."
+                reason = f"Another node of this process reads {self.name} as another type."
+                self.mismatch = reason if usable else ""
         self._keep_spare(needed=bool(self.raw) and not usable)
 
     def take(self) -> bool:

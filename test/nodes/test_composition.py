@@ -78,8 +78,9 @@ def test_nodes_that_guess_different_types_of_one_topic_both_get_it(live):
         sonar={"sensor": "ultrasonic", "input": "/beams", "output": "/range"},
         relay={"sensor": "topic", "input": "/range", "output": "/late"},
     )
-    live.listen("/late", "sensor_msgs/msg/Range")
     live.connect("/beams", CLOUD, readers=2)
+    live.listen("/late", "sensor_msgs/msg/Range")
+    live.settle()
     live.send("/beams", *map(sweep, STAMPS))
     assert len(live.received("/degraded/beams", 10)) == len(live.received("/late", 10)) == 10
 
