@@ -44,7 +44,7 @@ def bridge(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     folder = tempfile.TemporaryDirectory(prefix="sensor_noise_")
     objects = Path(folder.name, "objects.json")
-    objects.write_text(objects_for_vehicle(Path(given["objects"]), given["vehicle"]))
+    objects.write_text(objects_for_vehicle(Path(given["objects"]), given["vehicle"], given))
     spawn = IncludeLaunchDescription(
         share("carla_spawn_objects", "carla_spawn_objects.launch.py"),
         launch_arguments={"objects_definition_file": str(objects)}.items(),
@@ -68,6 +68,7 @@ def generate_launch_description() -> LaunchDescription:
         **{name: ("", description) for name, description in LAUNCH_ARGUMENTS.items()},
         "bridge": ("false", "Also start the bridge, and spawn the vehicle."),
         "objects": (share("sensor_noise_ros", "config", "objects.json"), "What to spawn."),
+        "spawn_point": ("", "The vehicle's x,y,z,roll,pitch,yaw, in metres and degrees."),
         "timeout": ("10", "Seconds for which the bridge waits for the CARLA server."),
     }
     return LaunchDescription(

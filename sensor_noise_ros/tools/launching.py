@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.nodes.main import RIG_VARIABLE
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig, ready_to_run, with_changes
@@ -67,13 +68,34 @@ def _words(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
-def objects_for_vehicle(objects: Path, vehicle: str) -> str:
-    """Return the text of a CARLA objects file, with the stock vehicle renamed."""
+def objects_for_vehicle(
+    objects: Path, vehicle: str, arguments: Mapping[str, str] | None = None
+) -> str:
+    """Return the text of a CARLA objects file, with the stock vehicle renamed and placed.
+
+    The bridge's launch file passes on a spawn point only for a vehicle with the stock name.
+    """
+    names = ("spawn_point", f"spawn_point_{vehicle}", f"spawn_point_{STOCK_VEHICLE}")
+    given = [
+        text for name in names if (text := (arguments or {}).get(name, "")) not in ("", "None")
+    ]
     contents = json.loads(objects.read_bytes())
     for entry in contents["objects"]:
-        if entry.get("id") == STOCK_VEHICLE:
+        if entry.get("id") in (STOCK_VEHICLE, vehicle):
             entry["id"] = vehicle
+            if given:
+                entry["spawn_point"] = _spawn_point(given[0])
     return json.dumps(contents, indent=2)
+
+
+def _spawn_point(text: str) -> dict[str, float]:
+    axes = ("x", "y", "z", "roll", "pitch", "yaw")
+    try:
+        return dict(zip(axes, map(float, text.split(",")), strict=True))
+    except ValueError as error:
+        raise SettingsError(
+            f"The spawn point is '{text}', but must be {','.join(axes)}."
+        ) from error
 
 
 def _on_vehicle(sensor: Configuration, vehicle: str) -> Configuration:
