@@ -6,6 +6,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.endpoints import try_to_publish
 from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
 from sensor_noise_ros.pipeline.degrader import Degrader
@@ -16,6 +17,8 @@ OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.E
 # Time for discovery at the start, and for the slowest usual sensor after it.
 _PATIENCE_NS = 2_500_000_000
 _MOST_LOGGED = 100
+# Any socket holds this much.
+_LARGE_BYTES = 64 << 10
 
 Finding = tuple[bytes, str]
 
@@ -30,13 +33,17 @@ class Diagnostics:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._logged: set[str] = set()
         self._recent_error = ""
-        self._overload = self._lines_lost = 0
+        self._overload = self._overflows = self._lines_lost = self._largest_bytes = 0
         self._busy_ns: list[int] = []
 
     def note_error(self, error: object) -> None:
         """Take the reason for which a message was refused."""
         self._recent_error = str(error)
         self._log(ERROR, self._recent_error)
+
+    def note_size(self, message_bytes: int) -> None:
+        """Take the size of a message that came in."""
+        self._largest_bytes = max(self._largest_bytes, message_bytes)
 
     def note_work(self, busy_ns: int) -> None:
         """Take the time that degrading one message took."""
@@ -47,7 +54,7 @@ class Diagnostics:
     ) -> None:
         """Publish the status since the last one."""
         findings = sorted(
-            [*self._findings(overload), *self._log_findings(log)],
+            [*self._findings(overload), *self._transport_findings(), *self._log_findings(log)],
             key=lambda finding: finding[0],
             reverse=True,
         )
@@ -104,6 +111,16 @@ class Diagnostics:
                 yield ERROR, f"No odometry. {subscription.explain_silence()}"
         for effect in report.left_out_now:
             yield OK, f"Left out {effect}."
+
+    def _transport_findings(self) -> Iterator[Finding]:
+        overflows = self._inputs["data"].overflows.count
+        if overflows > self._overflows:
+            yield WARN, "The input's queue in DDS ran full, so messages may be lost uncounted."
+        self._overflows = overflows
+        if self._largest_bytes > _LARGE_BYTES and (
+            advice := transport.socket_advice(self._largest_bytes)
+        ):
+            yield WARN, advice
 
     def _log_findings(self, log: TruthLog | None) -> Iterator[Finding]:
         if log and log.failure:

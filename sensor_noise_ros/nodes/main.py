@@ -123,7 +123,7 @@ def _run(
             node.start()
             stack.callback(node.finish)
         stop.is_served = True
-        if large and not segment:
+        if large and not segment and transport.is_fast_dds():
             nodes[0].get_logger().warning(shared_memory.NO_ROOM)
         try:
             host.serve(nodes, shared, stop.is_due, has_slow_work=options.slow)

@@ -11,9 +11,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter as RosParameter
 
 from sensor_noise_ros.errors import SettingsError, reported_to
+from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.params import kinds, listing, pitfalls
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.declaration import Parameter
+from sensor_noise_ros.params.declaration import EMPTY_TEXT, Parameter
 
 _BLOCK_HINT = (
     "A rig's block applies only to the node of the same name, and this one is {}: start it with "
@@ -50,7 +51,7 @@ def declare(node: Node, configuration: Configuration) -> None:
         if name != "use_sim_time" and not kinds.belongs_to_ros(name):
             node.undeclare_parameter(name)
     declarations = [
-        (name, configuration.values[name], _descriptor(parameter))
+        (name, _shown(configuration.values[name]), _descriptor(parameter))
         for name, parameter in configuration.parameters.items()
         if name != "use_sim_time"
     ]
@@ -66,7 +67,7 @@ def differences(before: Configuration, after: Configuration) -> Iterator[RosPara
     """Yield the parameters that a change moved, also through the preset."""
     for name, value in after.values.items():
         if value != before.values[name]:
-            yield RosParameter(name, value=value)
+            yield RosParameter(name, value=_shown(value))
     if after.chosen != before.chosen:
         yield RosParameter(listing.ORIGIN, value=listing.origin_of(after))
 
@@ -78,6 +79,10 @@ def changes_in(given: Sequence[RosParameter], before: Configuration) -> dict[str
         return values
     chosen = listing.chosen_in(before.kind, before.name, values)
     return dict.fromkeys(values.keys() & before.chosen.keys()) | chosen
+
+
+def _shown(value: object) -> object:
+    return EMPTY_TEXT if value == "" and transport.is_humble() else value
 
 
 def _serve_set(node: Node, request: Any, response: Any) -> Any:

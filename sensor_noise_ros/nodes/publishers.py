@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from rclpy.duration import Duration
 from rclpy.node import Node
 
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, try_to_publish
+from sensor_noise_ros.nodes.endpoints import ACKNOWLEDGEMENT_WAIT, Outlet, TopicSpec, message_class
 from sensor_noise_ros.nodes.shared_output import SharedOutput
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.pipeline.auxiliary import TF_TYPE, auxiliary_types
@@ -14,7 +13,6 @@ from sensor_noise_ros.pipeline.delivery import Delivery
 
 # A publisher keeps only what a subscriber has yet to acknowledge, so it needs less than an input.
 _DEPTHS = {"sensor_msgs/msg/Image": 8}
-_FINAL_WAIT = Duration(nanoseconds=300_000_000)
 
 
 class Publishers:
@@ -30,7 +28,7 @@ class Publishers:
         self.published = self.refused = 0
         self._node = node
         self._topics = dict(configuration.outputs)
-        self._outputs: dict[str, tuple[TopicSpec, Any]] = {}
+        self._outputs: dict[str, Outlet] = {}
         self._transforms: dict[str, Any] = {}
         self.shared: dict[str, SharedOutput] = {}
         for role in configuration.outputs.keys() - {"data"}:
@@ -42,16 +40,16 @@ class Publishers:
 
     def carries(self, role: str, spec: TopicSpec) -> bool:
         """Tell whether a role already goes out as an input of this kind should."""
-        return role in self._outputs and self._outputs[role][0] == spec._replace(reliable=True)
+        return role in self._outputs and self._outputs[role].spec == spec._replace(reliable=True)
 
     def open(self, role: str, spec: TopicSpec) -> None:
         """Publish a role with an input's type and durability."""
         if role in self._outputs:
-            self._node.destroy_publisher(self._outputs.pop(role)[1])
+            self._node.destroy_publisher(self._outputs.pop(role).publisher)
         spec = spec._replace(reliable=True)
         # A late subscriber gets what the input would give it.
         depth = spec.history if spec.latched else _DEPTHS.get(spec.type_name)
-        self._outputs[role] = spec, advertise(self._node, self._topics[role], spec, depth)
+        self._outputs[role] = Outlet(self._node, self._topics[role], spec, depth)
 
     @property
     def has_tf(self) -> bool:
@@ -63,9 +61,9 @@ class Publishers:
         if self._topics.get("tf_static") != topic:
             self._topics["tf_static"] = topic
             spec = TopicSpec(TF_TYPE, latched=True)
-            self._outputs["tf_static"] = spec, advertise(self._node, topic, spec, spec.depth)
+            self._outputs["tf_static"] = Outlet(self._node, topic, spec, spec.depth)
             if self._transforms:
-                try_to_publish(self._outputs["tf_static"][1], self._all_transforms())
+                self._outputs["tf_static"].publish(self._all_transforms())
 
     def publish(self, delivery: Delivery) -> bool:
         """Publish a delivery now, and tell whether DDS took it."""
@@ -76,7 +74,7 @@ class Publishers:
             # A late subscriber may get only the last message, so each holds every transform.
             self._transforms[message.child_frame_id] = message
             message = self._all_transforms()
-        is_sent = try_to_publish(self._outputs[delivery.role][1], message)
+        is_sent = self._outputs[delivery.role].publish(message)
         if delivery.role == "data":
             self.published += is_sent
             self.refused += not is_sent
@@ -84,8 +82,8 @@ class Publishers:
 
     def finish(self) -> None:
         """Give subscribers a moment to get the last messages."""
-        for _, publisher in self._outputs.values():
-            publisher.wait_for_all_acked(_FINAL_WAIT)
+        for outlet in self._outputs.values():
+            outlet.publisher.wait_for_all_acked(ACKNOWLEDGEMENT_WAIT)
 
     def _all_transforms(self) -> Message:
         return message_class(TF_TYPE)(transforms=list(self._transforms.values()))

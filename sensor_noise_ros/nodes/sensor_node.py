@@ -270,9 +270,10 @@ class SensorNode(Node):
         if not self._start.lets_pass(self._backlog.first(now_ns, max_age_ns, take_more)):
             return False
         message, arrival_ns = self._backlog.start(now_ns)
+        self._health.note_size(size := size_of(message))
         if self._has_reserve:
             self._has_reserve = False
-            allocator.fit_reserve(size_of(message))
+            allocator.fit_reserve(size)
         self._delayed.read_clock()
         deliveries = self._degrader.process(message, self._delayed.time_at(arrival_ns), now_ns)
         self._send(deliveries, now_ns)

@@ -11,8 +11,9 @@ from rclpy.node import Node
 
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.nodes import internals
+from sensor_noise_ros.nodes.arrivals import Arrivals
 from sensor_noise_ros.nodes.endpoints import TopicSpec, overrides_of, subscribe
-from sensor_noise_ros.nodes.subscription import GRAPH_PERIOD_NS, AdaptiveSubscription, arrival_of
+from sensor_noise_ros.nodes.subscription import GRAPH_PERIOD_NS, AdaptiveSubscription
 
 _CLOCK = TopicSpec("rosgraph_msgs/msg/Clock", reliable=False)
 _KEPT_LATCHED = 256
@@ -26,14 +27,19 @@ class SimulatedClock:
     def __init__(self, node: Node) -> None:
         self._subscription = subscribe(node, "/clock", _CLOCK, raw=True, depth=1)
         self._latest: tuple[int, int] | None = None
+        self._arrivals = Arrivals()
 
     def latest(self) -> tuple[int, int] | None:
         """Return the simulation's time and the wall time at which it came, once it has."""
+        before_ns = time.monotonic_ns()
         if taken := internals.take(self._subscription):
             data, info = taken
             # The second byte of CDR's header tells the byte order.
             seconds, nanoseconds = struct.unpack_from("<iI" if data[1] & 1 else ">iI", data, 4)
-            self._latest = seconds * 10**9 + nanoseconds, arrival_of(info)
+            arrival_ns = self._arrivals.of(info, time.monotonic_ns())
+            self._latest = seconds * 10**9 + nanoseconds, arrival_ns
+        # The queue holds one tick.
+        self._arrivals.note_empty(before_ns)
         return self._latest
 
 

@@ -5,22 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, ReliabilityPolicy
 
 from sensor_noise_ros.errors import SensorNoiseError, suggestion
 from sensor_noise_ros.messages.access import Message
-from sensor_noise_ros.nodes import internals
+from sensor_noise_ros.nodes import graph, internals, transport
+from sensor_noise_ros.nodes.arrivals import Arrivals, OverflowWatch
 from sensor_noise_ros.nodes.endpoints import TopicSpec, overrides_of, subscribe
 
 GRAPH_PERIOD_NS = 100_000_000
-_LONGEST_JOURNEY_NS = 60_000_000_000
 _PROMPT_NS = 1_000_000
-
-
-def arrival_of(info: dict[str, Any]) -> int:
-    """Return the wall time at which a message came, given what the middleware knows of it."""
-    waited_ns = time.time_ns() - info["received_timestamp"]
-    return time.monotonic_ns() - (waited_ns if 0 < waited_ns < _LONGEST_JOURNEY_NS else 0)
 
 
 class AdaptiveSubscription:
@@ -41,6 +35,7 @@ class AdaptiveSubscription:
         missed: Messages that were published but did not reach us, where DDS tells.
         counts_missed: Whether it did tell, for the last message.
         is_behind: Whether that one had waited, so that more are likely to.
+        overflows: Where DDS does not tell, notices that its queue ran full.
     """
 
     def __init__(
@@ -60,6 +55,8 @@ class AdaptiveSubscription:
         self.mismatch = ""
         self.missed = 0
         self.counts_missed = self.is_behind = False
+        self.overflows, self._arrivals = OverflowWatch(), Arrivals()
+        self._depth = 0
         self._heard_ns: int | None = None
         self._changed_ns = time.monotonic_ns()
         self._node, self._topic, self._types, self._guess = node, topic, types, guess
@@ -92,13 +89,17 @@ class AdaptiveSubscription:
 
     def take(self) -> bool:
         """Hand on the oldest message that waits, and tell whether there was one."""
+        before_ns = time.monotonic_ns()
         taken = self.raw and internals.take(self.raw)
         if not taken:
+            self._arrivals.note_empty(before_ns)
             return False
-        message, info = taken
-        self._heard_ns = arrival_of(info)
-        self.is_behind = time.monotonic_ns() - self._heard_ns > _PROMPT_NS
+        (message, info), now_ns = taken, time.monotonic_ns()
+        self._heard_ns = self._arrivals.of(info, now_ns)
+        self.is_behind = now_ns - self._heard_ns > _PROMPT_NS
         self._count_missed(info)
+        if not self.counts_missed:
+            self.overflows.note(self._heard_ns, before_ns, self._depth)
         self._on_message(message, self._heard_ns)
         return True
 
@@ -117,18 +118,22 @@ class AdaptiveSubscription:
         if self.mismatch:
             return self.mismatch
         if self.has_publisher:
+            other = f", or does it send {hint}" if (hint := transport.loss_hint()) else ""
             return (
-                f"{self.name} has a publisher, but no message arrives. Is the simulator paused, or "
-                "does it send large best-effort messages without our Fast DDS profile?"
+                f"{self.name} has a publisher, but no message arrives. "
+                f"Is the simulator paused{other}?"
             )
+        valid, invalid = (
+            [name for name, types in topics.items() if not self._types or {*types} & {*self._types}]
+            for topics in graph.topics_of(self._node)
+        )
         usable = [
             name
-            for name, types in self._node.get_topic_names_and_types()
-            if (not self._types or set(types) & set(self._types))
-            and not name.startswith("/degraded/")
-            and self._node.count_publishers(name)
+            for name in valid
+            if not name.startswith("/degraded/") and self._node.count_publishers(name)
         ]
-        return f"Nothing publishes {self.name}.{suggestion(self.name, usable)}"
+        silence = f"Nothing publishes {self.name}.{suggestion(self.name, usable)}"
+        return f"{silence} {graph.explain_invalid(min(invalid))}" if invalid else silence
 
     def _look(self) -> list[Any]:
         """Return the usable publishers."""
@@ -173,7 +178,8 @@ class AdaptiveSubscription:
             self._keep_spare(needed=False)
             self.raw = subscribe(self._node, self._topic, spec)
             self._deaf_since_ns = time.time_ns() - GRAPH_PERIOD_NS if had_another else None
-        self.spec = spec
+        self.spec, qos = spec, self.raw.qos_profile
+        self._depth = 0 if qos.history == HistoryPolicy.KEEP_ALL else qos.depth
 
     def _unsubscribe(self) -> None:
         if self.raw:
@@ -197,7 +203,7 @@ class AdaptiveSubscription:
                 )
 
     def _count_missed(self, info: dict[str, Any]) -> None:
-        """Count the gap in a publisher's sequence numbers, which Humble does not give."""
+        """Count the gap in a publisher's sequence numbers, which Humble and Cyclone do not give."""
         number, sender = info.get("publication_sequence_number"), self._sender_of(info)
         if number and sender in self._sequences and number > self._sequences[sender] + 1:
             # The number may be that of a publisher which has come since the last look.

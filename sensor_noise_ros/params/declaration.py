@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from sensor_noise_ros.errors import SettingsError, suggestion
 
 Value = bool | int | float | str
+# How a node on Humble shows an empty text, on which `ros2 param load` would crash there.
+EMPTY_TEXT = "''"
 _Group = TypeVar("_Group")
 
 
@@ -55,7 +57,7 @@ class Parameter:
             if self.choices and value not in self.choices:
                 rule = f"must be one of {', '.join(self.choices)}"
                 raise self._refusal(value, rule, suggestion(value, self.choices))
-            return value
+            return "" if value == EMPTY_TEXT else value
         return self._accept_number(value)
 
     def is_active(self, value: Value) -> bool:

@@ -129,7 +129,7 @@ class SensorKind:
         detect: What `init` asks about a topic.
         calibrate: What `calibrate` fits beyond timing.
         compare: What `compare` measures beyond timing.
-        has_large_messages: Whether its nodes need the Fast DDS profile for large messages.
+        has_large_messages: Whether its nodes need the middleware's profile for large messages.
     """
 
     settings: type[StreamSettings]

@@ -30,12 +30,16 @@ def test_the_carla_launch_file_serves_a_free_running_and_a_lockstep_bridge(live)
         "severity:=1.5",
     )
     bridge = carla.Bridge(live, "hero")
+    nodes = ("rgb_front", "depth_front", "lidar", "radar_front", "imu", "gnss")
+    for node in nodes:
+        # A busy machine makes the messages late, and loses none.
+        assert live.set(f"/{node}", "queue.max_age", 30) is None
     bridge.free_run(range(40))
     for topic in bridge.outputs:
         assert len(live.received(topic, 35)) <= 40
     assert live.received("/degraded/carla/hero/lidar")[-1].fields[-1].name == "time"
 
-    for node in ("rgb_front", "depth_front", "lidar", "radar_front", "imu", "gnss"):
+    for node in nodes:
         assert live.set(f"/{node}", "dropout.probability", 0) is None
     bridge.lockstep(range(40, 60))
     assert "Double value is: 1.5" in ros2_param("get", "/lidar", "severity")
@@ -62,3 +66,21 @@ def test_ros2_run_takes_the_rig_and_ros2_param_changes_it(live, tmp_path):
     assert "Max value: 60" in ros2_param("describe", "/front", "timing.latency")
     live.send("/imu", build.imu(SECOND))
     assert live.received("/degraded/imu", 1)[0].header.stamp.sec == 3
+
+
+def test_ros2_param_loads_what_it_dumped(live, tmp_path):
+    live.start(gnss={"sensor": "gnss", "input": "/fix", "device": "12", "timing.latency": 1e-5})
+    live.connect("/fix", "sensor_msgs/msg/NavSatFix")
+
+    def dumped():
+        text = ros2_param("dump", "/gnss")
+        return text[text.index("/gnss:") : text.index("\n\n")]
+
+    (dump := tmp_path / "dump.yaml").write_text(dumped())
+    for key, value in {"preset": "field", "bias.up": 3, "scenario": "tunnel"}.items():
+        assert live.set("/gnss", key, value) is None
+    assert dumped() != dump.read_text()
+    answer = ros2_param("load", "/gnss", str(dump))
+    assert "Set parameter scenario successful" in answer
+    assert "failed" not in answer
+    assert dumped() == dump.read_text()

@@ -65,4 +65,5 @@ class TestRunning(unittest.TestCase):
 @launch_testing.post_shutdown_test()
 class TestEnded(unittest.TestCase):
     def test_every_node_exits_cleanly(self, proc_info):
-        assert [process.returncode for process in proc_info] == [0, 0]
+        # The two share a process.
+        assert [process.returncode for process in proc_info] == [0]

@@ -10,6 +10,8 @@ from support.build import SECOND, cdr, degrade_all
 
 from sensor_noise_ros import degrader
 from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.nodes import transport
+from sensor_noise_ros.params.declaration import EMPTY_TEXT
 from sensor_noise_ros.params.kinds import parameters_of
 
 srv = pytest.importorskip("rcl_interfaces.srv")
@@ -43,8 +45,10 @@ def test_parameters_are_described_effective_and_live(live):
     def values():
         answer = live.call(srv.GetParameters, "/imu/get_parameters", names=names).values
         fields = {1: "bool_value", 2: "integer_value", 3: "double_value", 4: "string_value"}
+        shown = [getattr(each, fields[each.type]) for each in answer]
+        empty = EMPTY_TEXT if transport.is_humble() else ""
         return {
-            name: getattr(each, fields[each.type]) for name, each in zip(names, answer, strict=True)
+            name: "" if each == empty else each for name, each in zip(names, shown, strict=True)
         }
 
     described = live.call(srv.DescribeParameters, "/imu/describe_parameters", names=names)

@@ -7,6 +7,8 @@ import pytest
 import yaml
 from support import build
 
+from sensor_noise_ros.nodes import transport
+from sensor_noise_ros.params.declaration import EMPTY_TEXT
 from sensor_noise_ros.params.rig import load_rig
 
 pytest.importorskip("rclpy")
@@ -42,7 +44,8 @@ def test_a_dump_is_a_rig_and_undoes_later_changes(live, tmp_path):
     values = dump(live)
     (sensor,) = load_rig(saved(tmp_path / "dump.yaml", values))
     assert sensor.demanded(*sensor.active) == ["bias.up"]
-    assert sensor.values.items() <= values.items()
+    empty = EMPTY_TEXT if transport.is_humble() else ""
+    assert {k: empty if v == "" else v for k, v in sensor.values.items()}.items() <= values.items()
 
     for key, value in {"model": "constellation", "street.height": 9, "preset": "ideal"}.items():
         assert not live.set("/gnss", key, value)

@@ -1,11 +1,15 @@
 """Every queue is bounded in bytes, sheds its oldest, and counts what it sheds."""
 
+import time
+
 import numpy as np
 import pytest
 from support import build
 from support.build import SECOND
 
 from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.nodes import transport
+from sensor_noise_ros.nodes.arrivals import Arrivals
 from sensor_noise_ros.nodes.backlog import Backlog
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
@@ -64,7 +68,48 @@ def test_dds_holds_only_the_newest_and_the_rest_are_counted(live, followed):
             live.probe.spin_for(0.01)
         live.wait(lambda burst=burst: subscription.drain() or burst[-1] in taken)
     assert taken == [1, 2, 3, *burst[15:]]
-    assert subscription.missed == 15
+    if transport.is_humble() or transport.is_cyclone():
+        # There are no sequence numbers, so all that can be known is that the queue was full.
+        assert (subscription.missed, subscription.overflows.count) == (0, 1)
+    else:
+        assert (subscription.missed, subscription.overflows.count) == (15, 0)
+
+
+def test_a_message_that_waited_in_dds_is_known_to_be_old(live):
+    from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
+
+    live.offer("/image", IMAGE, readers=0)
+    arrivals = []
+    subscription = AdaptiveSubscription(
+        live.probe, "/image", [IMAGE], None, lambda _, arrival_ns: arrivals.append(arrival_ns)
+    )
+    outlet = live.probe.outlets["/image"]
+    live.wait(lambda: subscription.follow() or outlet.get_subscription_count())
+    live.send("/image", frame(1))
+    live.wait(subscription.take)
+    sent_ns = live.send("/image", frame(2))
+    time.sleep(1)
+    live.wait(subscription.take)
+    assert -0.01 < (arrivals[1] - sent_ns) / SECOND < 0.5
+
+
+@pytest.mark.parametrize("skew_ns", [0, 3600 * SECOND, -5 * SECOND])
+def test_on_cyclone_arrivals_follow_the_sending_on_any_clock(monkeypatch, skew_ns):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp")
+    arrivals, start_ns = Arrivals(), time.monotonic_ns()
+
+    def waited(sent, taken):
+        # From Jazzy on, Cyclone gives the time of the take as that of the arrival.
+        info = {"source_timestamp": round(sent * SECOND) + skew_ns}
+        info["received_timestamp"] = time.time_ns()
+        now_ns = start_ns + round(taken * SECOND)
+        return (now_ns - arrivals.of(info, now_ns)) / SECOND
+
+    assert [waited(0, 0.2), waited(1, 1)] == [0, 0]
+    assert [waited(2, 5), waited(3, 5), waited(5, 5)] == pytest.approx([3, 2, 0], abs=0.005)
+    # The sender's clock is set back by a minute.
+    arrivals.note_empty(start_ns + 6 * SECOND)
+    assert [waited(-54, 6.01), waited(-53, 7.01)] == pytest.approx([0.01, 0.01], abs=0.002)
 
 
 def test_a_second_publisher_is_no_gap_in_the_sequence(live, followed):

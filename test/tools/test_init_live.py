@@ -101,6 +101,21 @@ def test_an_empty_graph_is_an_error(start):
     assert "No sensor was found in the live graph" in messages
 
 
+def test_a_name_that_ros_rejects_is_left_out_with_its_cause():
+    # No ROS publisher can have this name. A process of its own has a fresh rclpy.
+    script = (
+        "from rclpy.node import Node; from sensor_noise_ros.tools.cli import main\n"
+        "topics = [('/carla//actor107/image', ['sensor_msgs/msg/Image'])]\n"
+        "Node.get_topic_names_and_types = lambda _: topics\n"
+        "main(['init', '--seconds', '0.5'])"
+    )
+    init = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120, check=False
+    )
+    assert "/carla//actor107/image is left out" in init.stderr
+    assert "role_name is 'hero'" in init.stderr
+
+
 def test_ros_reads_our_text_as_we_do(make_node, tmp_path):
     values = [
         "on",

@@ -1,5 +1,6 @@
 """The commands that start nodes, or talk to them."""
 
+import shlex
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -73,6 +74,14 @@ def set_parameter(
 
 
 @click.command()
-def profile() -> None:
-    """Print the Fast DDS setting to give the simulator, as VARIABLE=PATH."""
-    click.echo("=".join(transport.setting()))
+@click.option("--shell", is_flag=True, help="Print every variable, as commands for eval.")
+def profile(shell: bool) -> None:
+    """Print the middleware's setting to give the simulator, as VARIABLE=VALUE."""
+    settings = transport.settings()
+    if shell:
+        for name, value in settings.items():
+            click.echo(f"export {name}={shlex.quote(value)}")
+    else:
+        click.echo("=".join(next(iter(settings.items()))))
+    if advice := transport.socket_advice():
+        click.echo(advice, err=True)

@@ -16,7 +16,7 @@ from sensor_noise_ros.bag.clock import CLOCK_TOPIC
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import plain_frame
-from sensor_noise_ros.nodes import transport
+from sensor_noise_ros.nodes import graph, transport
 from sensor_noise_ros.nodes.context import ros_context
 from sensor_noise_ros.nodes.endpoints import TopicSpec, subscribe
 from sensor_noise_ros.nodes.subscription import AdaptiveSubscription
@@ -50,13 +50,15 @@ class _Listener:
         self._node = node
         self._heard: dict[str, tuple[str, AdaptiveSubscription, deque[Message]]] = {}
         self._unread: dict[str, str] = {}
+        self._invalid: dict[str, list[str]] = {}
         self._mounts_heard: dict[str, Counter[str]] = {}
         self._latched: dict[str, deque[Message]] = {}
         self._replies: dict[str, Any] = {}
         self._clients: dict[str, Any] = {}
 
     def look(self) -> None:
-        for topic, _ in self._node.get_topic_names_and_types():
+        valid, self._invalid = graph.topics_of(self._node)
+        for topic in valid:
             offers = self._node.get_publishers_info_by_topic(topic)
             if topic not in self._heard and topic not in self._unread and offers:
                 self._listen(topic, offers[0].topic_type)
@@ -81,6 +83,10 @@ class _Listener:
             )
             for topic, (type_name, subscription, messages) in self._heard.items()
             if (publishers := self._publishers(topic)) - ours or not publishers
+        ] + [
+            TopicSample(topic, types[0], problem=graph.explain_invalid(topic))
+            for topic, types in self._invalid.items()
+            if wanted(topic, types[0])
         ]
 
     def unread(self) -> list[TopicSample]:

@@ -23,6 +23,7 @@ from filelock import FileLock
 from sensor_noise_ros.bag.degrade import degrade_bag, summary_of
 from sensor_noise_ros.errors import SensorNoiseError
 from sensor_noise_ros.nodes.allocator import keep_freed_memory
+from sensor_noise_ros.nodes.transport import isolated
 from sensor_noise_ros.params.configuration import Configuration
 from sensor_noise_ros.tools.sweep.command import STDERR, STDOUT, Command, UnreadableMetricsError
 from sensor_noise_ros.tools.sweep.runs import Outcome
@@ -84,14 +85,12 @@ class _Runner:
         return outcome
 
     def _execute(self, job: Job, bag: Path, folder: Path, domain: int) -> Outcome:
-        # The first is read from Iron on, and the second by Humble.
-        local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_LOCALHOST_ONLY": "1"}
         with (folder / STDOUT).open("wb") as stdout, (folder / STDERR).open("wb") as stderr:
             start = time.monotonic()
             process = subprocess.Popen(
                 job.command.filled(bag, folder, job.seed),
                 cwd=job.command.directory,
-                env={**os.environ, **local, "ROS_DOMAIN_ID": str(domain)},
+                env=isolated(os.environ, domain),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
