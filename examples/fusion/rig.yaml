@@ -2,6 +2,7 @@
   ros__parameters:
     use_sim_time: true
     seed: 1
+    queue.max_age: 10   # On a busy machine, be late rather than lose a message.
 gnss:
   ros__parameters: {sensor: gnss, input: /fix}
 imu:

@@ -1,0 +1,11 @@
+/**:
+  ros__parameters:
+    use_sim_time: true
+    seed: 1
+    queue.max_age: 10   # On a busy machine, be late rather than lose a message.
+gnss:
+  ros__parameters: {sensor: gnss, input: /clean/gps/fix, output: /gps/fix}
+gyroscope:
+  ros__parameters: {sensor: imu, input: /clean/imu, output: /imu, rate: 20}
+wheels:
+  ros__parameters: {sensor: odometry, input: /clean/odometry/wheels, output: /odometry/wheels}
