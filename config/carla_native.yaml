@@ -1,6 +1,6 @@
 # CARLA 0.9.16 started with --ros2, for a vehicle called hero. Older releases have no
 # /point_cloud suffix. CARLA sends no odometry here, so there are no motion effects unless you
-# publish one and name it in motion.odometry.
+# publish one and name it in motion.odometry. It publishes in ROS domain 0 only.
 /**:
   ros__parameters:
     use_sim_time: true
