@@ -133,26 +133,47 @@ def test_an_effect_that_cannot_be_applied_is_an_error_and_nothing_passes_clean(l
     assert not live.received("/degraded/points")
 
 
-def test_overload_sheds_old_messages_and_is_counted_apart(live):
+def has_sequence_numbers():
+    return not (transport.is_humble() or transport.is_cyclone())
+
+
+def stall(live, count, seconds=0.0):
+    """Start an IMU, and send it `count` messages, all but the first while it cannot run."""
     live.start(imu={"sensor": "imu", "input": "/imu", "preset": "ideal", "queue.max_age": 0.5})
     live.connect("/imu", IMU)
     process = live.nodes.processes["/imu"]
     live.send("/imu", *imu_stream(1))
     live.received("/degraded/imu", 1)
-    # Far more than DDS holds arrives while the node cannot run.
     process.send_signal(signal.SIGSTOP)
     try:
-        live.send("/imu", *imu_stream(2999, first=1))
+        live.send("/imu", *imu_stream(count - 1, first=1))
+        live.probe.spin_for(seconds)
     finally:
         process.send_signal(signal.SIGCONT)
 
+
+@pytest.mark.parametrize("count", [300, 3000], ids=["within the queue of DDS", "beyond it"])
+def test_overload_sheds_old_messages_and_is_counted_apart(live, count):
+    if count == 300 and not transport.is_cyclone():
+        pytest.skip("only on Cyclone DDS does a message age while the whole process is stopped")
+    if count == 3000 and not has_sequence_numbers():
+        pytest.skip("this middleware gives no sequence numbers to count its own losses by")
+    stall(live, count, seconds=1 if count == 300 else 0)
+
     def accounted(status):
-        return int(status["published"]) + int(status["lost_overload"]) == 3000
+        return int(status["published"]) + int(status["lost_overload"]) == count
 
     status = live.status("/imu", accounted)
     assert int(status["lost_overload"]) > 0
     assert status["lost_injected"] == "0"
-    assert stamp_of(live.received("/degraded/imu", 2)[-1]) == stamp_of(imu_stream(3000)[-1])
+    assert stamp_of(live.received("/degraded/imu", 2)[-1]) == stamp_of(imu_stream(count)[-1])
+
+
+def test_losses_that_dds_does_not_count_are_warned_of(live):
+    if has_sequence_numbers():
+        pytest.skip("this middleware's losses are counted")
+    stall(live, 3000, seconds=1)
+    live.wait(lambda: "queue in DDS ran full" in live.log, "the warning")
 
 
 def test_tf_mode_publishes_a_latched_child_frame(live):
