@@ -84,8 +84,8 @@ def make(name, *values):
     return TYPES[name.replace("/", "/msg/")](*values)
 
 
-def header(stamp_ns):
-    return make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp_ns, 10**9)), "a")
+def header(stamp_ns, frame):
+    return make("std_msgs/Header", make("builtin_interfaces/Time", *divmod(stamp_ns, 10**9)), frame)
 
 
 def sweep(dtype, size, rings=32):
@@ -120,7 +120,7 @@ def ours(points, parameters=PARAMETERS, height=1):
         for name, (kind, offset) in points.dtype.fields.items()
     ]
     shape = (height, len(points) // height, fields, False, points.itemsize, points.nbytes // height)
-    cloud = make("sensor_msgs/PointCloud2", header(0), *shape, points.view(np.uint8), True)
+    cloud = make("sensor_msgs/PointCloud2", header(0, "lidar"), *shape, points.view(np.uint8), True)
     lidar = degrader("lidar", parameters)
     lidar.warm_up()
     first, *later = drive()
@@ -147,7 +147,7 @@ def drive():
         pose = make("geometry_msgs/Pose", position, turn)
         twist = make("geometry_msgs/Twist", *[make("geometry_msgs/Vector3", 0.0, 0.0, 0.0)] * 2)
         odometry = make(
-            *("nav_msgs/Odometry", header(START_NS + tick * PERIOD_NS), "base_link"),
+            *("nav_msgs/Odometry", header(START_NS + tick * PERIOD_NS, "odom"), "base_link"),
             make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36)),
             make("geometry_msgs/TwistWithCovariance", twist, np.zeros(36)),
         )
