@@ -9,6 +9,7 @@ from rclpy.serialization import deserialize_message
 from support.build import STORE, cdr
 
 from sensor_noise_ros.messages.access import type_of
+from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class
 from sensor_noise_ros.params.rig import load_rig
 from sensor_noise_ros.tools.probe import Probe
@@ -106,7 +107,10 @@ class Live:
         """Return all that has come on a topic, as rosbags messages, once there are `count`."""
         heard = self.probe.heard[topic]
         self.wait(lambda: len(heard) >= count, f"{count} messages on {topic}")
-        return [STORE.deserialize_cdr(each.data, self._types[topic]) for each in heard]
+        type_name = self._types[topic]
+        # Humble's Range ends before the `variance` that the store expects.
+        is_short = type_name == "sensor_msgs/msg/Range" and transport.is_humble()
+        return [STORE.deserialize_cdr(each.data + bytes(4 * is_short), type_name) for each in heard]
 
     def status(self, node, done=lambda _: True):
         """Return a node's next diagnostics that satisfy `done`, as one dictionary."""
