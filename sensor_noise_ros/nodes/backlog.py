@@ -39,9 +39,9 @@ class Backlog:
         self._on_shed = on_shed
         self._queue: deque[tuple[Message, int, int]] = deque()
         self._bytes = self._started_bytes = 0
-        # When the latest messages were started, and the arrival and wait of the first that waited.
+        # When the latest messages were started, and the first late one's arrival, wait and stamp.
         self._starts: deque[int] = deque(maxlen=2)
-        self._first_late: tuple[int, int] | None = None
+        self._first_late: tuple[int, int, int] | None = None
         self._skips_until_ns = 0
 
     def __len__(self) -> int:
@@ -109,9 +109,9 @@ class Backlog:
         (message, arrival_ns, _), following = self._queue[0], self._queue[1][0]
         waited_ns, step_ns = now_ns - arrival_ns, stamp_of(following) - stamp_of(message)
         if self._first_late is None:
-            self._first_late = arrival_ns, waited_ns
+            self._first_late = arrival_ns, waited_ns, stamp_of(message)
             return False
-        since_ns, waited_then_ns = self._first_late
+        since_ns, waited_then_ns, stamp_then_ns = self._first_late
         if waited_ns <= waited_then_ns or len(self._starts) < 2:
             return False
         # Both of the last two took too long, and the messages did not come in one heap.
