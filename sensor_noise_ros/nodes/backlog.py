@@ -15,8 +15,8 @@ _AHEAD_BYTES = 4 << 20
 _STARTED_BYTES = 64 << 20
 # What a message costs as Python objects, beside its buffer.
 _OVERHEAD_BYTES = 2048
-# A wait that is shorter than the first is no sign of overload, and one of the second always is.
-_PROMPT_NS, _OLDEST_NS = 5_000_000, 2_000_000_000
+# A message is on time, could still be so but for a busy moment, or is shed in any case.
+_PROMPT_NS, _HARMLESS_NS, _OLDEST_NS = 5_000_000, 20_000_000, 2_000_000_000
 # Input that comes too fast for longer than this is no burst.
 _BURST_NS = 500_000_000
 
@@ -106,18 +106,21 @@ class Backlog:
 
     def _falls_behind(self, now_ns: int) -> bool:
         """Tell whether messages take longer than their stamps allow, or waits keep growing."""
-        (message, arrival_ns, _), following = self._queue[0], self._queue[1][0]
+        (message, arrival_ns, _), (following, then_ns, _) = self._queue[0], self._queue[1]
         waited_ns, step_ns = now_ns - arrival_ns, stamp_of(following) - stamp_of(message)
-        if self._first_late is None:
+        # The first may be held up for long by something else, such as a scenario's start.
+        if self._first_late is None or self._first_late[0] == arrival_ns:
             self._first_late = arrival_ns, waited_ns, stamp_of(message)
             return False
         since_ns, waited_then_ns, stamp_then_ns = self._first_late
-        if waited_ns <= waited_then_ns or len(self._starts) < 2:
+        if waited_ns <= max(waited_then_ns, _HARMLESS_NS) or len(self._starts) < 2:
             return False
         # Both of the last two took too long, and the messages did not come in one heap.
         work_ns = min(now_ns - self._starts[1], self._starts[1] - self._starts[0])
-        is_paced = 4 * (arrival_ns - since_ns) > step_ns
-        return (is_paced and BURST_NS < step_ns < work_ns) or arrival_ns - since_ns > _BURST_NS
+        span_ns = stamp_of(message) - stamp_then_ns
+        is_paced = step_ns > BURST_NS and 4 * (arrival_ns - since_ns) > max(span_ns, step_ns)
+        is_slow = work_ns > max(step_ns, then_ns - arrival_ns)
+        return (is_paced and is_slow) or arrival_ns - since_ns > _BURST_NS
 
     def _shed(self) -> None:
         message, _, size = self._queue.popleft()

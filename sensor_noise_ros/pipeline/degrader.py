@@ -95,9 +95,13 @@ class Degrader:
             self._epochs.now.timing.shorten()
         if after.scenario is not before.scenario or after.settings.scenario_held:
             self._epochs.forget_zero()
-        self._changes = (self._changes or {}) | {
-            key: after.chosen.get(key) for key, _ in flattened(params)
+        # A request that is repeated changes nothing, but a scenario does start again.
+        changed = {
+            key: after.chosen.get(key)
+            for key, _ in flattened(params)
+            if key == "scenario" or after.chosen.get(key) != before.chosen.get(key)
         }
+        self._changes = (self._changes or {}) | changed or None
 
     def objection(self, changed: Configuration, absent: Collection[str] = ()) -> str:
         """Say why other settings would have withheld the latest message, if they would.

@@ -161,6 +161,17 @@ def test_so_does_one_behind_a_simulation_that_runs_too_fast_for_it():
     assert max(wait for number, wait in waits.items() if number > 200) <= 0.01
 
 
+def test_messages_that_queue_behind_one_that_is_held_up_are_all_degraded():
+    backlog = Backlog(print)
+    for number in range(70):
+        backlog.add(build.echo(SECOND + number * 10**7), number * 10**7)
+        backlog.first(number * 10**7, 0, lambda: False)
+    for now_ns in range(7 * 10**8, 7 * 10**8 + 70 * 10**5, 10**5):
+        backlog.first(now_ns, 0, lambda: False)
+        backlog.start(now_ns)
+    assert not backlog.shed
+
+
 @pytest.mark.parametrize(
     ("arrivals", "work"),
     [

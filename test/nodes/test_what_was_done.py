@@ -25,7 +25,10 @@ def test_a_live_change_and_what_it_holds_at_the_end_are_told(live, tmp_path):
     live.received("/degraded/imu", 10)
     assert live.set("/imu", "timing.latency", 60.0) is None
     live.send("/imu", *stream(range(10, 15)))
-    status = live.status("/imu", lambda status: status["held"] == "5")
+    live.status("/imu", lambda status: status["held"] == "5")
+    assert live.set("/imu", "timing.latency", 60.0) is None
+    live.send("/imu", *stream([15]))
+    status = live.status("/imu", lambda status: status["held"] == "6")
     assert "timing.latency" in status["latest_change"]
     assert "1.1" in status["latest_change"]
     live.nodes.stop()
@@ -33,10 +36,10 @@ def test_a_live_change_and_what_it_holds_at_the_end_are_told(live, tmp_path):
     lines = lines_of(tmp_path / "log")
     delivered = [line["stamp_ns"] for line in lines if line["delivered"]]
     assert delivered == list(map(stamp_of, live.received("/degraded/imu")))
-    assert [line["fate"] for line in lines] == ["degraded"] * 10 + ["unsent"] * 5
+    assert [line["fate"] for line in lines] == ["degraded"] * 10 + ["unsent"] * 6
     changes = {line["stamp_ns"]: line["changes"] for line in lines if "changes" in line}
     assert changes == {1_100_000_000: {"timing.latency": 60.0}}
-    assert "15 in, 10 out, 5 still held at the end" in live.log
+    assert "16 in, 10 out, 6 still held at the end" in live.log
 
 
 def test_a_best_effort_publisher_is_heard_from_its_first_message(live):
