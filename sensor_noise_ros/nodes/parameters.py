@@ -78,7 +78,9 @@ def changes_in(given: Sequence[RosParameter], before: Configuration) -> dict[str
     if listing.ORIGIN not in values:
         return values
     chosen = listing.chosen_in(before.kind, before.name, values)
-    return dict.fromkeys(values.keys() & before.chosen.keys()) | chosen
+    changes = dict.fromkeys(values.keys() & before.chosen.keys()) | chosen
+    # Setting a scenario again would restart it.
+    return {key: value for key, value in changes.items() if value != before.chosen.get(key)}
 
 
 def _shown(value: object) -> object:

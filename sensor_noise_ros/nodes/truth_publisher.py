@@ -13,6 +13,9 @@ from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.header import stamp_of
 from sensor_noise_ros.nodes import internals
 from sensor_noise_ros.nodes.endpoints import TopicSpec, advertise, message_class, try_to_publish
+from sensor_noise_ros.params.configuration import Configuration
+from sensor_noise_ros.params.kinds import inputs_of
+from sensor_noise_ros.pipeline.auxiliary import TF_TOPICS
 from sensor_noise_ros.pipeline.degrader import Degrader
 from sensor_noise_ros.pipeline.delivery import Delivery
 from sensor_noise_ros.pipeline.pending import PendingMessage
@@ -37,7 +40,9 @@ class TruthPublisher:
 
     def __init__(self, node: Node, degrader: Degrader) -> None:
         configuration = degrader.configuration
-        self.log = TruthLog(configuration, waits=False) if configuration.settings.log else None
+        self.log = None
+        if configuration.settings.log:
+            self.log = TruthLog(configuration, waits=False, remapped=_remapped(node, configuration))
         self._degrader = degrader
         self._publisher = advertise(node, "~/truth", TRUTH)
         self._is_heard = partial(internals.has_subscribers, self._publisher)
@@ -97,3 +102,28 @@ class TruthPublisher:
             self._degrader.report.retract(_RETRACTIONS[fate_if_lost])
         if line.record:
             line.record |= {"copies": line.sent} if line.sent else loss_of(fate_if_lost)
+
+
+def _remapped(node: Node, configuration: Configuration) -> dict[str, str]:
+    """Return the topics that ROS has remapped, by parameter, since `replay` knows no remappings."""
+    sides, values = inputs_of(configuration.kind), configuration.values
+    topics = {
+        sides[role].parameter: name for role, name in configuration.inputs.items() if role in sides
+    }
+    topics |= {"input": configuration.inputs["data"], "output": configuration.outputs["data"]}
+    topics |= {
+        f"motion.{role}": str(values.get(f"motion.{role}") or name)
+        for role, name in TF_TOPICS.items()
+    }
+    found = {key: node.resolve_topic_name(name) for key, name in topics.items() if key in values}
+    changed = {
+        key: name
+        for key, name in found.items()
+        if name != node.resolve_topic_name(topics[key], only_expand=True)
+    }
+    if "input" in changed:
+        # The names that follow from the input's stay as they were.
+        return {
+            key: name for key, name in found.items() if not key.startswith("motion.tf")
+        } | changed
+    return changed

@@ -122,8 +122,15 @@ def group(members: type, **units: str) -> Any:
 
 def declared(settings: type) -> Mapping[str, Parameter]:
     """Return the parameters of a settings class by their dotted names."""
+    if "__dataclass_fields__" not in vars(settings):
+        raise SettingsError(f"{settings.__name__} lacks the line @dataclass(frozen=True) above it.")
     found: dict[str, Parameter] = {}
     for member in fields(settings):
+        if not member.metadata:
+            raise SettingsError(
+                f"{settings.__name__}.{member.name} must be declared with setting(), magnitude(), "
+                "switch() or group()."
+            )
         if "group" in member.metadata:
             found |= declared_in(member.name, member.metadata["group"], **member.metadata["units"])
         else:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
@@ -23,8 +24,10 @@ def load_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[
     return rig
 
 
-def read_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[Configuration]:
-    """Do as `load_rig`, but for `check_settings`: the rig is still to be changed."""
+def read_rig(
+    path: Path, overrides: Mapping[str, object] | None = None, namespaces: Sequence[str] = ()
+) -> list[Configuration]:
+    """Do as `load_rig` for some robots, but for `check_settings`: changes may follow."""
     blocks = [(names.absolute(name), block) for name, block in read_parameter_file(path).items()]
     pitfalls.check_file(path)
     sensors = {name: block.place for name, block in reversed(blocks) if "*" not in name}
@@ -40,7 +43,7 @@ def read_rig(path: Path, overrides: Mapping[str, object] | None = None) -> list[
     ordered = dict.fromkeys(name for name, _ in blocks if name in sensors)
     rig = [_configure(name, sensors[name], blocks, overrides or {}) for name in ordered]
     with blamed_on(str(path)):
-        refuse_tangles(rig)
+        rig = for_robots(rig, namespaces)
     check_scenarios(rig)
     return rig
 
@@ -92,9 +95,11 @@ def with_changes(
 ) -> list[Configuration]:
     """Return a rig with other values, given by `KEY` or `SENSOR:KEY`."""
     dealt = addressed(rig, changes)
-    changed = [
-        Configuration(each.kind, each.name, each.chosen | dealt.get(each.name, {})) for each in rig
-    ]
+    changed = []
+    for each in rig:
+        own = dealt.get(each.name, {})
+        scenario = None if "scenario" in own else each.scenario
+        changed.append(Configuration(each.kind, each.name, each.chosen | own, scenario))
     refuse_tangles(changed)
     check_scenarios(changed)
     return changed
@@ -212,6 +217,10 @@ def _configure(
     # A scenario's mistakes have a place of their own.
     scenario = load_scenario(str(chosen["scenario"])) if chosen.get("scenario") else None
     if scenario:
+        scenario = replace(
+            scenario,
+            is_checked=bool(origin and origin.chosen.get("scenario") == chosen["scenario"]),
+        )
         for event in scenario.events:
             event.settings_of(kind, name)
     with blamed_on(place):

@@ -85,14 +85,21 @@ class Event:
 
 @dataclass(frozen=True)
 class Scenario:
-    """The events of a file, in its order: where they overlap, the later one wins."""
+    """The events of a file, in its order: where they overlap, the later one wins.
+
+    Attributes:
+        is_checked: Whether it has run with its rig, of which a node's dump holds only a part.
+    """
 
     path: Path
     text: bytes
     events: tuple[Event, ...]
+    is_checked: bool = False
 
     def check(self, sensors: Sequence[tuple[str, str]]) -> None:
         """Refuse events that would do nothing to a rig, whose sensors are (kind, name) pairs."""
+        if self.is_checked:
+            return
         acts = False
         for event in self.events:
             used = {key for sensor in sensors for key in event.settings_of(*sensor)}

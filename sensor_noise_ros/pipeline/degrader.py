@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
@@ -99,7 +100,8 @@ class Degrader:
         changed = {
             key: after.chosen.get(key)
             for key, _ in flattened(params)
-            if key == "scenario" or after.chosen.get(key) != before.chosen.get(key)
+            if key == "scenario"
+            or (key in after.values and after.chosen.get(key) != before.chosen.get(key))
         }
         self._changes = (self._changes or {}) | changed or None
 
@@ -125,6 +127,10 @@ class Degrader:
             trial.deliveries(pending, trial.context_for(pending))
         except (MalformedMessageError, MissingCompanionError) as error:
             return str(error)
+        except Exception as error:  # noqa: BLE001
+            # A plug-in's bug, which would otherwise end the rig with the next message.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            return f"An effect fails with {error!r}, at {place.filename}:{place.lineno}."
         return ""
 
     def expect(self, role: str) -> None:

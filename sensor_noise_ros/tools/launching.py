@@ -8,7 +8,7 @@ from typing import Any
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.nodes.main import RIG_VARIABLE
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
 from sensor_noise_ros.params.yaml_node import typed
 from sensor_noise_ros.tools.composition import processes_of, remapping_pairs
 from sensor_noise_ros.truth.log import refuse_existing_log
@@ -32,11 +32,12 @@ LAUNCH_ARGUMENTS = SHARED_ARGUMENTS | {
 
 def launched_rig(arguments: Mapping[str, str], vehicle: str = STOCK_VEHICLE) -> list[Configuration]:
     """Return the sensors that a launch file's arguments ask for, on a CARLA vehicle."""
-    rig = [_on_vehicle(each, vehicle) for each in read_rig(Path(arguments["rig"]).expanduser())]
+    path, namespaces = Path(arguments["rig"]).expanduser(), _words(arguments.get("namespace", ""))
+    rig = [_on_vehicle(each, vehicle) for each in read_rig(path, namespaces=namespaces)]
     given = {
         key: as_typed(rig, key, text) for key in SHARED_ARGUMENTS if (text := arguments.get(key))
     }
-    rig = for_robots(ready_to_run(with_changes(rig, given)), _words(arguments.get("namespace", "")))
+    rig = ready_to_run(with_changes(rig, given))
     for sensor in rig:
         refuse_existing_log(sensor)
     return rig

@@ -3,7 +3,7 @@
 import copy
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,16 +39,23 @@ class TruthLog:
     Args:
         configuration: The sensor, whose `log` names the folder.
         waits: Whether a slow disk holds up the caller. If not, lines are lost and counted.
+        remapped: The topics that ROS has remapped, by the parameter that names each.
 
     Attributes:
         failure: Why a write last failed. Whoever reports it may clear it.
     """
 
-    def __init__(self, configuration: Configuration, *, waits: bool) -> None:
+    def __init__(
+        self,
+        configuration: Configuration,
+        *,
+        waits: bool,
+        remapped: Mapping[str, str] | None = None,
+    ) -> None:
         refuse_existing_log(configuration)
         self.path, self.failure = log_path(configuration), ""
         self._name, self._waits = configuration.name, waits
-        self._entry = manifest.Entry(configuration, self.path.name)
+        self._entry = manifest.Entry(configuration, self.path.name, remapped or {})
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             manifest.store(self.path.parent, self._name, self._entry.contents)

@@ -39,12 +39,15 @@ class Entry:
         unwritten: The journal's next lines. Whoever writes them removes them.
     """
 
-    def __init__(self, configuration: Configuration, file_name: str) -> None:
+    def __init__(
+        self, configuration: Configuration, file_name: str, remapped: Mapping[str, str]
+    ) -> None:
         self.contents: dict[str, Any] = {
             "sensor": configuration.kind,
             "log": file_name,
             "seed": configuration.settings.seed,
             "set": configuration.chosen,
+            "remapped": dict(remapped),
             "effective": configuration.values,
             "scenarios": {},
             "start": None,
@@ -56,7 +59,7 @@ class Entry:
         self._keep_scenario(configuration)
 
     def note(self, pending: PendingMessage) -> None:
-        """Take what a message shows of the run's course."""
+        """Take what a message shows of the run."""
         tick = pending.tick
         if self.contents["start"] is None:
             zero_ns = tick.time_ns - tick.elapsed_ns

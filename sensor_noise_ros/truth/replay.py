@@ -40,7 +40,10 @@ class Replay:
             )
 
         self.configuration = Configuration(
-            entry["sensor"], name, restored(entry["set"]), is_replayed=True
+            entry["sensor"],
+            name,
+            restored(entry["set"] | entry.get("remapped", {})),
+            is_replayed=True,
         )
         start = entry["start"]
         self._start = start and (int(start["stamp_ns"]), int(start["time_zero_ns"]))
@@ -187,6 +190,7 @@ def _differences(contents: Mapping[str, Any], replays: list[Replay]) -> Iterator
         yield f"The run had the processor {then}, and this is {now}: last bits may differ."
     for replay in replays:
         name, values = replay.configuration.name, replay.configuration.values
-        for key, then in contents["sensors"][name]["effective"].items():
+        entry = contents["sensors"][name]
+        for key, then in (entry["effective"] | entry.get("remapped", {})).items():
             if key not in ("log", "scenario", "queue.max_age") and values.get(key) != then:
                 yield f"{name}: '{key}' was {then!r} in the run, but is {values.get(key)!r} now."

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import build
+from support.bags import read_bytes, write_bag
 from support.build import SECOND, cdr, degrade_all
 from support.live import PATIENCE, write_rig
 
@@ -100,8 +101,9 @@ def test_one_rig_serves_two_robots_that_have_their_own_tf(live, tmp_path):
     lidar |= {"companions.timeout": 10.0}
     rig = write_rig(tmp_path / "rig.yaml", lidar=lidar)
     remap = ("--remap", "/r2/odom:=/r2/truth")
-    live.spawn(*RUN, rig, "--namespace", "r1", "--namespace", "/r2", *remap)
-    outputs = []
+    robots = ("--namespace", "r1", "--namespace", "/r2", "--set", "/r2/lidar:device=roof")
+    runner = live.spawn(*RUN, rig, *robots, *remap, "--log", tmp_path / "log")
+    outputs, records = [], []
     for robot, odometry in (("/r1", "odom"), ("/r2", "truth")):
         live.offer(f"{robot}/tf_static", TF, latched=True)
         live.send(f"{robot}/tf_static", build.tf(0, "base_link", "sensor", np.eye(4)))
@@ -109,11 +111,21 @@ def test_one_rig_serves_two_robots_that_have_their_own_tf(live, tmp_path):
         live.connect(f"{robot}/points", CLOUD)
         live.send(f"{robot}/{odometry}", *map(pose, STAMPS))
         live.send(f"{robot}/points", *map(sweep, STAMPS))
+        records += [(0, f"{robot}/tf_static", build.tf(0, "base_link", "sensor", np.eye(4)))]
+        for topic, make in ((odometry, pose), ("points", sweep)):
+            records += [(each, f"{robot}/{topic}", make(each)) for each in STAMPS]
         outputs.append(set(map(cdr, live.received(f"/degraded{robot}/points", len(STAMPS)))))
     assert not outputs[0] & outputs[1]
     change = (sys.executable, "-m", "sensor_noise_ros", "set", rig, "lidar:severity", "2")
     assert live.spawn(*change, "--namespace", "r2", "--timeout", "60").wait(PATIENCE) == 0
     assert "/r2/lidar: lidar:severity = 2" in live.log
+
+    runner.send_signal(signal.SIGINT)
+    runner.wait(PATIENCE)
+    clean = write_bag(tmp_path / "clean", sorted(records, key=lambda record: record[0]))
+    replay = (sys.executable, "-m", "sensor_noise_ros", "replay", tmp_path / "log", clean)
+    assert live.spawn(*replay, tmp_path / "again").wait(PATIENCE) == 0
+    assert {data for *_, data in read_bytes(tmp_path / "again", ["/r2/points"])} == outputs[1]
 
 
 def test_robots_share_no_device_and_no_input():

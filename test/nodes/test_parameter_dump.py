@@ -75,3 +75,28 @@ def test_set_judges_a_change_by_what_the_node_has_now(live):
     assert "Set 'model: constellation'" in change("street.height", "20").stderr
     assert not live.set("/gnss", "model", "constellation")
     assert change("street.height", "20").returncode == 0
+
+
+def test_a_dump_keeps_its_scenario_running_and_may_lack_the_scenario_s_other_sensors(
+    live, tmp_path
+):
+    scenario = tmp_path / "scenario.yaml"
+    scenario.write_text(
+        "events:\n- {at: 0, duration: 2, sensors: [gnss], set: {bias.up: 500}}\n"
+        "- {at: 0, sensors: [imu], set: {severity: 2}}"
+    )
+    live.start(
+        everyone={"scenario": str(scenario)},
+        gnss=GNSS | {"preset": "ideal"},
+        imu={"sensor": "imu", "input": "/imu"},
+    )
+    live.connect("/fix", FIX)
+    live.send("/fix", build.fix(build.SECOND))
+    live.received("/degraded/fix", 1)
+    values = dump(live)
+    assert len(load_rig(saved(tmp_path / "dump.yaml", values))) == 1
+
+    sent = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+    live.call(SetParameters, "/gnss/set_parameters", parameters=sent)
+    live.send("/fix", build.fix(4 * build.SECOND))
+    assert [round(each.altitude) for each in live.received("/degraded/fix", 2)] == [600, 100]

@@ -12,7 +12,7 @@ from sensor_noise_ros.errors import SensorNoiseError, UnusableSettingError
 from sensor_noise_ros.nodes import transport
 from sensor_noise_ros.nodes.context import require_ros, ros_context
 from sensor_noise_ros.params.configuration import Configuration
-from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig
+from sensor_noise_ros.params.rig import as_typed, read_rig
 from sensor_noise_ros.tools.cli.shared import PATH, namespace_option, rig_argument, tell, with_rig
 
 
@@ -50,7 +50,7 @@ def set_parameter(
     rig: Path, key: str, value: str, timeout: float, namespaces: Sequence[str]
 ) -> None:
     """Change KEY live on every running sensor of RIG that has it, or with SENSOR:KEY on some."""
-    sensors = for_robots(read_rig(rig), namespaces)
+    sensors = read_rig(rig, namespaces=namespaces)
     if key.rpartition(":")[2] == "scenario" and Path(value).is_file():
         # The nodes may have another working folder.
         value = str(Path(value).resolve())

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sensor_noise_ros.errors import SettingsError
-from sensor_noise_ros.params.rig import as_typed, for_robots, read_rig, ready_to_run, with_changes
+from sensor_noise_ros.params.rig import as_typed, read_rig, ready_to_run, with_changes
 
 PATH = click.Path(path_type=Path)
 rig_argument = click.argument("rig", type=PATH)
@@ -40,14 +40,14 @@ def with_rig(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(
         rig: Path, changes: Sequence[str], namespaces: Sequence[str], **options: Any
     ) -> None:
-        sensors = read_rig(rig)
+        sensors = read_rig(rig, namespaces=namespaces)
         given = {key: options.pop(key) for key in ("seed", "scenario", "log")}
         given = {key: value for key, value in given.items() if value is not None}
         for target, equals, text in (change.partition("=") for change in changes):
             if not equals:
                 raise SettingsError(f"--set takes KEY=VALUE, but got {target!r}.")
             given[target] = as_typed(sensors, target, text)
-        command(for_robots(ready_to_run(with_changes(sensors, given)), namespaces), **options)
+        command(ready_to_run(with_changes(sensors, given)), **options)
 
     return wrapper
 
