@@ -14,11 +14,11 @@ pytest.importorskip("tf2_msgs.msg")
 
 RIG = carla.CONFIG / "carla_bridge.yaml"
 PREFIX = "/degraded/carla/ego_vehicle/"
-PATIENT = "/**:\n  ros__parameters:\n    companions.timeout: 5.0\n"
+PATIENT = "/**:\n  ros__parameters:\n    companions.timeout: 5.0\n    queue.max_age: 60.0\n"
 
 
 def amended(folder, more):
-    """Return the shipped rig, with a wait for companions that a busy test machine can meet."""
+    """Return the shipped rig, with waits that a busy test machine can meet."""
     path = folder / "carla.yaml"
     path.write_text(RIG.read_text() + PATIENT + more)
     return path

@@ -176,10 +176,11 @@ def test_messages_that_queue_behind_one_that_is_held_up_are_all_degraded():
     ("arrivals", "work"),
     [
         (np.arange(15) / 10_000, lambda _: 0.05),
+        (np.arange(30) / 500, lambda _: 0.05),
         (np.arange(90) / 30, lambda number: 0.4 if number == 20 else 0.02),
         (np.arange(90) / 6, lambda _: 0.1),
     ],
-    ids=["a burst", "a stall", "a slow simulation"],
+    ids=["a burst", "a burst from Python", "a stall", "a slow simulation"],
 )
 def test_what_a_node_can_work_off_loses_nothing(arrivals, work):
     assert len(served(arrivals, work, 1 / 30)) == len(arrivals)
