@@ -11,6 +11,7 @@ import numba
 
 from sensor_noise_ros.errors import SettingsError
 from sensor_noise_ros.simd.cache import folder_for
+from sensor_noise_ros.simd.parts import compiled
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -28,11 +29,11 @@ _VECTOR_OPTIONS: dict[str, Any] = {
 
 def _cached(function: _Function, **options: Any) -> _Function:
     if not (folder := folder_for(function.__module__)):
-        return cast("_Function", numba.njit(function, **options))
+        return cast("_Function", compiled(function, cache=False, **options))
     # Numba reads the folder when it decorates, and the user's own kernels are to keep theirs.
     users, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return cast("_Function", numba.njit(function, cache=True, **options))
+        return cast("_Function", compiled(function, cache=True, **options))
     finally:
         numba.config.CACHE_DIR = users
 
@@ -48,12 +49,15 @@ def vector_kernel(function: _Function) -> _Function:
     Nothing is reordered. But of `a*b + c*d`, a loop's last few turns may fuse the other product. So
     a loop that holds such a sum must end at the same place with any number of threads.
     """
-    return _cached(function, **_VECTOR_OPTIONS)
+    return _cached(function, forceinline=False, **_VECTOR_OPTIONS)
 
 
 def inline_kernel(function: _Function) -> _Function:
-    """Compile like `vector_kernel`, but into the callers, so that their loops still vectorise."""
-    return cast("_Function", numba.njit(function, forceinline=True, **_VECTOR_OPTIONS))
+    """Compile like `vector_kernel`, but into the callers, so that their loops still vectorise.
+
+    A function with a long loop of its own is best a `vector_kernel`, if it is called in a loop.
+    """
+    return cast("_Function", compiled(function, cache=False, forceinline=True, **_VECTOR_OPTIONS))
 
 
 def address_of(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> Any:

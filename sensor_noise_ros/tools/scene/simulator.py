@@ -11,7 +11,7 @@ from rosbags.typesys.store import Typestore
 from scipy.spatial.transform import Rotation
 
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.sensors.camera.models.noise import noiseless, record
+from sensor_noise_ros.sensors.camera.models.transfer import encoded
 from sensor_noise_ros.tools.scene import readings, vehicle
 from sensor_noise_ros.tools.scene.shading import render
 
@@ -108,8 +108,6 @@ class Simulator:
         """Return an `rgb8` Image, encoded as sRGB."""
         size = (self._width, self._height)
         light, _ = render(vehicle.world_from_sensor("camera", time), camera_matrix(*size), *size)
-        codes = np.empty(light.shape, np.uint8)
-        record(light, "linear", noiseless(codes, "srgb"))
         return self._types["sensor_msgs/msg/Image"](
             header=self._header(time, FRAMES["camera"]),
             height=self._height,
@@ -117,7 +115,7 @@ class Simulator:
             encoding="rgb8",
             is_bigendian=0,
             step=3 * self._width,
-            data=codes.reshape(-1),
+            data=encoded(light, np.uint8, "srgb").reshape(-1),
         )
 
     def camera_info(self, time: float) -> Any:

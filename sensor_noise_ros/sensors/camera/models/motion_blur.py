@@ -123,7 +123,7 @@ def _aim(halves: Singles, row: float, taps: Taps) -> int:
     return int(most)
 
 
-@inline_kernel
+@vector_kernel
 def _lay_pair(pair: int, sharp: Ring, y: int, shape: tuple[int, int, int], taps: Taps) -> None:
     """Work out one pair of every streak.
 

@@ -15,6 +15,7 @@ from sensor_noise_ros.maths.rng import Rng
 from sensor_noise_ros.simd.arithmetic import clamp
 from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
 from sensor_noise_ros.simd.kernel_rng import subkey
+from sensor_noise_ros.simd.views import viewed
 from .fixed_pattern import Pattern, draw_patterns
 from .photosite import SCRATCH_ROWS, Photosite, Site, expose
 from .rows import Image, Rows, Transfer, aligned, colour_shape, reading, span, writing
@@ -108,7 +109,7 @@ def _record_band(source: Rows, readout: Readout, scratch: Singles, first: int, e
         for start in range(0, samples, _RUN):
             light = scratch[0, : min(_RUN, samples - start)]
             if only_decodes:
-                light = target.memory[span(target, y, start, len(light))].view(float32)
+                light = viewed(target.memory[span(target, y, start, len(light))], float32)
             decode_run(source, y, start, light, scratch[1])
             if not only_decodes:
                 _record_run(light, readout, y, start, scratch)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sensor_noise_ros.maths.arrays import Singles
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
 from sensor_noise_ros.simd.vectors import SPARE
+from sensor_noise_ros.simd.views import viewed
 
 Image = NDArray[Any]
 Bytes = NDArray[uint8]
@@ -112,9 +113,9 @@ def take_colours(pixels: Bytes, sample_size: int, colours: Bytes) -> None:
     if sample_size == 1:
         _copy_colours(pixels, 4, colours, 3)
     elif sample_size == 2:
-        _copy_colours(pixels.view(uint16), 4, colours.view(uint16), 3)
+        _copy_colours(viewed(pixels, uint16), 4, viewed(colours, uint16), 3)
     else:
-        _copy_colours(pixels.view(uint32), 4, colours.view(uint32), 3)
+        _copy_colours(viewed(pixels, uint32), 4, viewed(colours, uint32), 3)
 
 
 @vector_kernel
@@ -122,14 +123,14 @@ def put_colours(colours: Bytes, sample_size: int, pixels: Bytes) -> None:
     """Undo `take_colours`, and leave alpha as it is."""
     if sample_size == 1:
         # By whole pixels, since most processors cannot mask a store of bytes.
-        words = pixels.view(uint32)
+        words = viewed(pixels, uint32)
         for i in range(len(words)):
             first, second, third = colours[3 * i], colours[3 * i + 1], colours[3 * i + 2]
             words[i] = words[i] & 0xFF000000 | third << 16 | second << 8 | first
     elif sample_size == 2:
-        _copy_colours(colours.view(uint16), 3, pixels.view(uint16), 4)
+        _copy_colours(viewed(colours, uint16), 3, viewed(pixels, uint16), 4)
     else:
-        _copy_colours(colours.view(uint32), 3, pixels.view(uint32), 4)
+        _copy_colours(viewed(colours, uint32), 3, viewed(pixels, uint32), 4)
 
 
 @inline_kernel

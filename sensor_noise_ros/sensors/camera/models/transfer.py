@@ -8,7 +8,8 @@ from numpy import float32, int32, uint8, uint16
 from sensor_noise_ros.maths.arrays import Singles
 from sensor_noise_ros.simd.arithmetic import clamp, coefficients, polynomial, polynomial_in_root
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
-from .rows import Bytes, Image, Rows, Transfer, put_colours, reading, span, take_colours
+from sensor_noise_ros.simd.views import viewed
+from .rows import Bytes, Image, Rows, Transfer, put_colours, reading, span, take_colours, writing
 
 # sRGB's powers do not vectorise, so these are minimax fits, each good to a quarter of a 16-bit
 # level: ((x + 0.055) / 1.055)^2.4 in x, and 1.055·x^(1/2.4) − 0.055 as a ratio of two in √x.
@@ -47,20 +48,27 @@ def decoding_table(dtype: Any, transfer: Transfer) -> Singles:
     return table
 
 
+def encoded(light: Singles, dtype: Any, transfer: Transfer) -> Image:
+    """Return the uint8 or uint16 codes of some light, without compiling a sensor's noise."""
+    codes, values = np.empty(light.shape, dtype), light.ravel()
+    encode_run(values, writing(codes.reshape(1, -1, 1), transfer), 0, 0, values)
+    return codes
+
+
 @vector_kernel
 def decode_run(source: Rows, y: int, start: int, light: Singles, spare: Singles) -> None:
     """Fill `light` from a row's samples, from `start` on. `spare` is at least as long."""
     run = source.memory[span(source, y, start, len(light))]
     if source.has_alpha:
-        colours = spare.view(uint8)[: len(light) * source.sample_size]
+        colours = viewed(spare, uint8)[: len(light) * source.sample_size]
         take_colours(run, source.sample_size, colours)
         run = colours
     if source.sample_size == 1:
         _decode_codes(run, _8_BITS, source.srgb, light)
     elif source.sample_size == 2:
-        _decode_codes(run.view(uint16), _16_BITS, source.srgb, light)
+        _decode_codes(viewed(run, uint16), _16_BITS, source.srgb, light)
     else:
-        _copy(run.view(float32), light)
+        _copy(viewed(run, float32), light)
 
 
 @vector_kernel
@@ -72,14 +80,14 @@ def encode_run(light: Singles, target: Rows, y: int, start: int, spare: Singles)
     """
     pixels = target.memory[span(target, y, start, len(light))]
     run: Bytes = (
-        spare.view(uint8)[: len(light) * target.sample_size] if target.has_alpha else pixels
+        viewed(spare, uint8)[: len(light) * target.sample_size] if target.has_alpha else pixels
     )
     if target.sample_size == 1:
         _encode_codes(light, _8_BITS, target.srgb, run)
     elif target.sample_size == 2:
-        _encode_codes(light, _16_BITS, target.srgb, run.view(uint16))
+        _encode_codes(light, _16_BITS, target.srgb, viewed(run, uint16))
     else:
-        _copy(light, run.view(float32))
+        _copy(light, viewed(run, float32))
     if target.has_alpha:
         put_colours(run, target.sample_size, pixels)
 
