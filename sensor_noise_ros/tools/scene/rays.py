@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.simd.kernel import kernel
+from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
 from sensor_noise_ros.tools.scene.solids import Table
 from sensor_noise_ros.tools.scene.street import street
 from sensor_noise_ros.tools.scene.vehicle import WORLD_FROM_STREET
@@ -66,19 +66,19 @@ def _in_street(points_world: ArrayLike) -> Floats:
     return (np.asarray(points_world, float) - WORLD_FROM_STREET[:3, 3]) @ WORLD_FROM_STREET[:3, :3]
 
 
-@kernel
+@inline_kernel
 def row(vectors: Floats, index: int) -> Vector:
     """Return a row as a tuple, which costs a kernel less than a view does."""
     return vectors[index, 0], vectors[index, 1], vectors[index, 2]
 
 
-@kernel
+@inline_kernel
 def dot(a: Any, b: Vector) -> float:
     """Return the scalar product over the first three elements."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@inline_kernel
 def moved(point: Any, direction: Vector, distance: float) -> Vector:
     """Return point + distance · direction."""
     return (
@@ -88,7 +88,7 @@ def moved(point: Any, direction: Vector, distance: float) -> Vector:
     )
 
 
-@kernel
+@inline_kernel
 def _sphere_entry(bound: Any, origin: Vector, direction: Vector, margin: float) -> float:
     """Return where a ray enters a sphere grown by `margin`: negative from inside, inf on a miss."""
     offset = moved(bound["centre"], origin, -1.0)
@@ -101,7 +101,7 @@ def _sphere_entry(bound: Any, origin: Vector, direction: Vector, margin: float) 
     return math.inf
 
 
-@kernel
+@inline_kernel
 def _prism_entry(
     solid: Any, faces: Table, origin: Vector, direction: Vector, margin: float, limit: float
 ) -> tuple[float, int]:
@@ -120,7 +120,7 @@ def _prism_entry(
     return near, entered
 
 
-@kernel
+@inline_kernel
 def _enclose(vectors: Floats, first: int, end: int) -> tuple[Vector, float]:
     """Return the centre and radius of a sphere round some rows, leaving out those with NaN."""
     total, count = (0.0, 0.0, 0.0), 0
@@ -136,7 +136,7 @@ def _enclose(vectors: Floats, first: int, end: int) -> tuple[Vector, float]:
     return centre, math.sqrt(widest)
 
 
-@kernel
+@inline_kernel
 def _bundle_end(origins: Floats, first: int, limit: int) -> int:
     """Return the first ray, up to `limit`, that starts far from ray `first`."""
     for ray in range(first + 1, limit):
@@ -146,14 +146,14 @@ def _bundle_end(origins: Floats, first: int, limit: int) -> int:
     return limit
 
 
-@kernel
+@inline_kernel
 def _stray(bound: Any, origin: Vector, width: float, spread: float) -> float:
     """Return how far a bundle's rays can be from its axis while they are within a bound."""
     offset = moved(bound["centre"], origin, -1.0)
     return width + spread * (math.sqrt(dot(offset, offset)) + bound["radius"] + width) + 1e-6
 
 
-@kernel
+@vector_kernel
 def _trace(
     things: Table,
     solids: Table,
@@ -197,13 +197,13 @@ def _trace(
                         distances[ray], met[ray] = entry, face
 
 
-@kernel
+@inline_kernel
 def _outside_sphere(bound: Any, point: Vector) -> float:
     offset = moved(bound["centre"], point, -1.0)
     return math.sqrt(dot(offset, offset)) - bound["radius"]
 
 
-@kernel
+@inline_kernel
 def _outside_prism(solid: Any, faces: Table, point: Vector) -> float:
     """Return the signed distance to a prism, from those to its outline and to its caps."""
     past_caps, past_sides, to_outline = -math.inf, -math.inf, math.inf
@@ -222,7 +222,7 @@ def _outside_prism(solid: Any, faces: Table, point: Vector) -> float:
     return math.sqrt(to_outline**2 + max(past_caps, 0.0) ** 2)
 
 
-@kernel
+@vector_kernel
 def _measure(things: Table, solids: Table, faces: Table, points: Floats, distances: Floats) -> None:
     for index in range(len(points)):
         point, nearest = row(points, index), math.inf

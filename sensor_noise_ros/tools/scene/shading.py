@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sensor_noise_ros.maths.arrays import Floats
-from sensor_noise_ros.simd.kernel import in_bands, kernel
+from sensor_noise_ros.simd.kernel import in_bands, inline_kernel, vector_kernel
 from sensor_noise_ros.tools.scene import textures
 from sensor_noise_ros.tools.scene.rays import (
     STREET_FROM_WORLD,
@@ -109,7 +109,7 @@ def _sample(pose: Floats, from_pixel: Floats, pixels: Floats) -> tuple[Light, Li
     return light, depth, labels
 
 
-@kernel
+@vector_kernel
 def _aim(to_ray: Floats, pixels: Floats, rays: Floats, depth_per_metre: Light) -> None:
     for index in range(len(pixels)):
         pixel = (pixels[index, 0], pixels[index, 1], 1.0)
@@ -119,7 +119,7 @@ def _aim(to_ray: Floats, pixels: Floats, rays: Floats, depth_per_metre: Light) -
             rays[index, axis] = ray[axis] * scale
 
 
-@kernel
+@vector_kernel
 def _land(
     solids: Table,
     faces: Table,
@@ -155,7 +155,7 @@ def _land(
                 cells[index] = 1 + cell % 65535
 
 
-@kernel
+@inline_kernel
 def _taps(position: float, footprint: float) -> tuple[int, int, float]:
     """Return two texels and a weight, in the copy whose texels are about `footprint` tiles wide."""
     size = SIZE
@@ -166,7 +166,7 @@ def _taps(position: float, footprint: float) -> tuple[int, int, float]:
     return size + (before & (size - 1)), size + ((before + 1) & (size - 1)), texel - before
 
 
-@kernel
+@inline_kernel
 def _texel(
     sheets: Texture,
     sheet: int,
@@ -181,24 +181,24 @@ def _texel(
     return (upper * (1 - y) + lower * y) * (1 / 255)
 
 
-@kernel
+@inline_kernel
 def _footprint(axis: Any, ray: Vector, normal: Vector, width: float) -> float:
     """Return the tiles along a texture axis that a beam of some width covers on a surface."""
     gradient = moved(axis, normal, -dot(axis, ray) / dot(normal, ray))
     return width * math.sqrt(dot(gradient, gradient))
 
 
-@kernel
+@inline_kernel
 def _mix(a: Vector, b: Vector, share: float) -> Vector:
     return moved(a, moved(b, a, -1.0), share)
 
 
-@kernel
+@inline_kernel
 def _clear_sky(rise: float) -> Vector:
     return _mix(_ZENITH, _HORIZON, (1 - max(rise, 0.0)) ** 4)
 
 
-@kernel
+@vector_kernel
 def _shade(
     faces: Table,
     sheets: Texture,
