@@ -76,9 +76,10 @@ class Backlog:
             max_age_ns: How long a message may wait, if the user has said so.
             add_another: Adds a message that waits elsewhere, and tells whether there was one.
         """
-        if now_ns - self._queue[0][1] < _PROMPT_NS:
+        is_late = now_ns - self._queue[0][1] >= _PROMPT_NS
+        if max_age_ns or not (is_late and (len(self._queue) > 1 or add_another())):
             self._first_late = None
-        elif not max_age_ns and (len(self._queue) > 1 or add_another()):
+        else:
             skips = now_ns < self._skips_until_ns or self._falls_behind(now_ns)
             self._skips_until_ns, max_age_ns = (now_ns + _BURST_NS, 1) if skips else (0, 0)
         while now_ns - self._queue[0][1] > (max_age_ns or _OLDEST_NS):

@@ -98,7 +98,7 @@ def test_a_publisher_that_refuses_is_an_overload_and_no_crash(live):
         status, deadline = live.status("/imu"), time.monotonic() + 300
         while status["published"] == status["received"]:
             assert time.monotonic() < deadline, "The publisher never refused."
-            for _ in range(1 + (5000 - int(status["published"])) // 100):
+            for _ in range(1 + max(5000 - int(status["published"]), 0) // 100):
                 live.send("/imu", *[sample] * 100)
                 live.probe.spin_for(0.02)
             status = live.status("/imu")

@@ -172,6 +172,17 @@ def test_messages_that_queue_behind_one_that_is_held_up_are_all_degraded():
     assert not backlog.shed
 
 
+def test_a_burst_is_not_held_against_the_next():
+    backlog = Backlog(print)
+    for start_ns, wait_ns in ((0, 10**7), (2 * SECOND, 10**8)):
+        for number in range(20):
+            backlog.add(build.echo(SECOND + start_ns + number * 10**8), start_ns + number)
+        for now_ns in range(start_ns + wait_ns, start_ns + wait_ns + 20 * 10**6, 10**6):
+            backlog.first(now_ns, 0, lambda: False)
+            backlog.start(now_ns)
+    assert not backlog.shed
+
+
 @pytest.mark.parametrize(
     ("arrivals", "work"),
     [
