@@ -81,6 +81,11 @@ def work_array(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, arrays.lend(size))
 
 
+def work_like(values: Array) -> Array:
+    """Return what `np.empty_like` does, as a `work_array` for a ufunc to write to."""
+    return work_array(values.shape, values.dtype)
+
+
 def work_copy(values: Array, dtype: DTypeLike) -> Array:
     """Return what `values.astype` does, in a `work_array`."""
     copy = work_array(values.shape, dtype)

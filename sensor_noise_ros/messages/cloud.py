@@ -252,7 +252,11 @@ def blank_cloud(
 ) -> Cloud:
     """Return a dense, flat cloud of zeros to write to, given each field's name, type and offset."""
     fields = [point_field(like, *place) for place in places]
-    storage, data = new_sequence(like, np.uint8, count * step)
+    if isinstance(like.data, np.ndarray):
+        storage = data = work_array((count * step,), np.uint8)
+        data.fill(0)
+    else:
+        storage, data = new_sequence(like, np.uint8, count * step)
     shape = {"height": 1, "width": count, "point_step": step, "row_step": len(data)}
     flags = {"is_bigendian": False, "is_dense": True}
     return Cloud(replaced(like, fields=fields, data=storage, **shape, **flags))

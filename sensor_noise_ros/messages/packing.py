@@ -11,7 +11,7 @@ import numpy as np
 from numpy import uint64
 
 from sensor_noise_ros.maths.arrays import Array
-from sensor_noise_ros.maths.work_arrays import work_array
+from sensor_noise_ros.maths.work_arrays import work_array, work_copy
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
 from sensor_noise_ros.simd.points import TRANSPOSED, transpose_words
 
@@ -22,7 +22,7 @@ _COLUMNS = 8
 
 def copy_items(source: Array, size: int, order: Array, target: Array, step: int) -> None:
     """Copy the items of `size` bytes that `order` picks, to every `step` bytes of `target`."""
-    _gather(_frozen(source), size, size, order.astype(np.uint32), target, step)
+    _gather(_frozen(source), size, size, work_copy(order, np.uint32), target, step)
 
 
 def read_words(source: Array, step: int, offsets: Sequence[int]) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_like
 from sensor_noise_ros.messages import header
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import INTENSITY_FIELDS, RING_FIELDS, Cloud
@@ -177,11 +178,14 @@ def _laid_out(
 ) -> Message:
     assert echoes.intensities is not None
     assert rays.rings is not None
+    intensities = np.fmax(echoes.intensities, 0, work_like(echoes.intensities))
+    intensities /= rays.full_scale
+    nanoseconds = np.multiply(sweep.from_header, np.float32(1e9), work_like(sweep.from_header))
     points = layouts.Points(
         xyz,
-        np.fmax(echoes.intensities, 0) / rays.full_scale,
+        intensities,
         echoes.of_rays(rays.rings),
-        echoes.of_rays(fitted(sweep.from_header * np.float32(1e9), np.dtype(np.int32))),
+        echoes.of_rays(fitted(nanoseconds, np.dtype(np.int32))),
         layouts.return_types(settings.beam.returns, echoes.ranges, echoes.lost),
         echoes.labels,
     )

@@ -12,6 +12,7 @@ import numpy as np
 
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_array, work_like
 from sensor_noise_ros.messages.access import Message
 from sensor_noise_ros.messages.cloud import blank_cloud
 from .models.ordering import sorting_order
@@ -39,7 +40,16 @@ class Points:
 
 
 def _levels(points: Points, most: int = 255) -> Array:
-    return np.rint(points.intensities * 255).clip(0, most)
+    levels = np.multiply(points.intensities, 255, work_like(points.intensities))
+    return np.rint(levels, levels).clip(0, most, levels)
+
+
+def _seconds(points: Points) -> Array:
+    return np.multiply(points.nanoseconds, 1e-9, work_array(points.nanoseconds.shape, np.float32))
+
+
+def _unsigned_times(points: Points) -> Array:
+    return np.maximum(points.nanoseconds, 0, out=work_like(points.nanoseconds)).view(np.uint32)
 
 
 _Column = tuple[str, int, Callable[[Points], Array] | None]
@@ -51,7 +61,7 @@ _POSITION: dict[str, _Column] = {
 _OUSTER: dict[str, _Column] = {
     **_POSITION,
     "intensity": ("f4", 16, lambda points: _levels(points, most=65_535)),
-    "t": ("u4", 20, lambda points: points.nanoseconds.clip(0)),
+    "t": ("u4", 20, _unsigned_times),
     "reflectivity": ("u2", 24, _levels),
     "ring": ("u2", 26, lambda points: points.rings),
     "ambient": ("u2", 28, None),
@@ -65,7 +75,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, _Column]]] = {
             **_POSITION,
             "intensity": ("f4", 12, _levels),
             "ring": ("u2", 16, lambda points: points.rings),
-            "time": ("f4", 18, lambda points: points.nanoseconds * 1e-9),
+            "time": ("f4", 18, _seconds),
         },
     ),
     # FAST-LIO and LIO-SAM read the one-byte ring of older drivers, and LIO-SAM their `noise`.
@@ -84,7 +94,7 @@ _LAYOUTS: dict[str, tuple[int, dict[str, _Column]]] = {
             "azimuth": ("f4", 16, lambda points: _from_zero(polar.azimuths_of(points.xyz))),
             "elevation": ("f4", 20, lambda points: polar.elevations_of(points.xyz)),
             "distance": ("f4", 24, lambda points: polar.ranges_of(points.xyz)),
-            "time_stamp": ("u4", 28, lambda points: points.nanoseconds.clip(0)),
+            "time_stamp": ("u4", 28, _unsigned_times),
         },
     ),
 }
@@ -101,8 +111,8 @@ def return_types(mode: str, ranges: Array, lost: Array) -> Array:
     if mode != "dual":
         return np.full(len(ranges), _LAST if mode == "last" else _STRONGEST, np.uint8)
     (strong, weak), is_alone = np.split(ranges, 2), np.split(lost, 2)[1]
-    firsts = np.where(is_alone, _DUAL_ONLY, _DUAL_STRONGEST_FIRST + (strong > weak))
-    return np.append(firsts, _DUAL_WEAK_FIRST + (weak > strong)).astype(np.uint8)
+    firsts = np.where(is_alone, _DUAL_ONLY, _DUAL_STRONGEST_FIRST + (strong > weak).view(np.uint8))
+    return np.append(firsts, _DUAL_WEAK_FIRST + (weak > strong).view(np.uint8))
 
 
 def laid_out(like: Message, layout: str, points: Points, lost: Array, labelled: bool) -> Message:
@@ -114,8 +124,9 @@ def laid_out(like: Message, layout: str, points: Points, lost: Array, labelled: 
     places = [(name, kind, offset) for name, (kind, offset, _) in columns.items()]
     cloud = blank_cloud(like, places, step, len(times))
     cloud.fill({name: read(points) for name, (_, _, read) in columns.items() if read}, lost)
-    return cloud.copy(sorting_order((times - times.min(initial=0)).view(np.uint32))).message()
+    times -= times.min(initial=0)
+    return cloud.copy(sorting_order(times.view(np.uint32))).message()
 
 
 def _from_zero(angles: Array) -> Array:
-    return np.where(angles < 0, angles + math.tau, angles)
+    return np.add(angles, math.tau, angles, where=angles < 0)

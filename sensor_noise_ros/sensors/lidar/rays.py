@@ -7,6 +7,7 @@ import numpy as np
 from sensor_noise_ros.errors import MissingCompanionError
 from sensor_noise_ros.maths import polar
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_copy
 from sensor_noise_ros.params.effect import Need
 from sensor_noise_ros.pipeline.context import Context
 from .models.echoes import Echoes
@@ -97,5 +98,7 @@ def read_geometry(
         raise MissingCompanionError(f"Cannot apply 'layout': {_NO_RINGS}.")
     if needs_grid and rays.rings is not None and rays.azimuths is not None:
         # The points are about to move, and the grid must not.
-        rays.neighbours = Neighbours(xyz.copy(), rays.ranges, rays.azimuths, rays.rings)
+        rays.neighbours = Neighbours(
+            work_copy(xyz, xyz.dtype), rays.ranges, rays.azimuths, rays.rings
+        )
         rays.cosines = rays.neighbours.cosines() if slants else rays.cosines

@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.simd.kernel import vector_kernel
 
 
@@ -44,7 +45,10 @@ class Echoes:
 
     def of_rays(self, values: Array) -> Array:
         """Return for each echo its ray's value."""
-        return np.concatenate([values, values], axis=-1) if self.are_dual else values
+        if not self.are_dual:
+            return values
+        both = work_array((*values.shape[:-1], 2 * values.shape[-1]), values.dtype)
+        return np.concatenate([values, values], axis=-1, out=both)
 
     def are_invented(self) -> Array:
         """Tell which echoes are not those of the surface that their ray hit."""

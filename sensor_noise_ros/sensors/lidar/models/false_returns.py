@@ -11,15 +11,19 @@ depth edge gives a mixed pixel, or two echoes.
 import math
 
 import numpy as np
+from numpy import float32
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.maths.rng import Rng
+from sensor_noise_ros.maths.work_arrays import work_array
 from sensor_noise_ros.params.common import Environment
 from sensor_noise_ros.sensors.common.weather import haze_extinction
+from sensor_noise_ros.simd.kernel import kernel
 from ..settings import Beam
 from .echoes import Echoes, Label
 from .link_budget import Budget
 from .neighbours import Neighbours
+from .ordering import counted
 from .point_draws import chosen_points, point_normals
 
 # False returns a ray, for each mm/h.
@@ -35,7 +39,7 @@ _FRINGE = 0.1
 
 # An edge is a step in range of this many metres more than a few times the smaller step beside it.
 # Along a grazed wall the steps are large too, but alike.
-_LEAST_STEP, _STEP_RATIO = 0.1, 3
+_LEAST_STEP, _STEP_RATIO = float32(0.1), float32(3)
 
 
 def add_backscatter(
@@ -77,14 +81,15 @@ def add_blooming(echoes: Echoes, neighbours: Neighbours, is_bright: Array, beam:
 def _halo(neighbours: Neighbours, is_bright: Array, reach_deg: float) -> tuple[Array, Array]:
     """Return the rays within an angle of a bright one, and that one, by spreading over the grid."""
     longest_chord = 2 * math.sin(math.radians(reach_deg) / 2)
-    sources = np.where(is_bright, np.arange(len(is_bright)), -1)
+    sources = counted(len(is_bright))
+    np.putmask(sources, ~is_bright, -1)
     front = np.flatnonzero(is_bright & (neighbours.ranges > 0))
     while len(front):
         reached = []
         for links in (neighbours.before, neighbours.after, *neighbours.across):
             spreading = front[sources[links[front]] < 0]
             rays, origins = links[spreading], sources[spreading]
-            one, other = (neighbours.xyz[:, k] / neighbours.ranges[k] for k in (rays, origins))
+            one, other = (neighbours.xyz.take(k, 1) / neighbours.ranges[k] for k in (rays, origins))
             is_close = np.linalg.norm(one - other, axis=0) <= longest_chord
             sources[rays[is_close]] = origins[is_close]
             reached.append(rays[is_close])
@@ -95,14 +100,20 @@ def _halo(neighbours: Neighbours, is_bright: Array, reach_deg: float) -> tuple[A
 
 def edge_rays(neighbours: Neighbours) -> Array:
     """Return the rays that have a depth edge between them and the ray after."""
-    steps = np.abs(neighbours.ranges[neighbours.after] - neighbours.ranges)
-    rays = np.flatnonzero(steps > _LEAST_STEP)
-    before, after = neighbours.before[rays], neighbours.after[rays]
-    beside = np.minimum(
-        np.where(before == rays, np.inf, steps[before]),
-        np.where(neighbours.after[after] == after, np.inf, steps[after]),
-    )
-    return rays[steps[rays] > _LEAST_STEP + _STEP_RATIO * beside]
+    is_edge = work_array(neighbours.ranges.shape, bool)
+    _find_edges(neighbours.ranges, neighbours.before, neighbours.after, is_edge)
+    return np.flatnonzero(is_edge)
+
+
+@kernel
+def _find_edges(ranges: Array, before: Array, after: Array, is_edge: Array) -> None:
+    for ray in range(len(ranges)):
+        previous, next_ray, beside = before[ray], after[ray], float32(np.inf)
+        if previous != ray:
+            beside = abs(ranges[ray] - ranges[previous])
+        if after[next_ray] != next_ray:
+            beside = min(beside, abs(ranges[after[next_ray]] - ranges[next_ray]))
+        is_edge[ray] = abs(ranges[next_ray] - ranges[ray]) > _LEAST_STEP + _STEP_RATIO * beside
 
 
 def add_edges(echoes: Echoes, neighbours: Neighbours, budget: Budget, beam: Beam, rng: Rng) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensor_noise_ros.maths.arrays import Array
 from sensor_noise_ros.simd.kernel import inline_kernel, vector_kernel
-from .ordering import sorting_order
+from .ordering import counted, sorting_order
 
 _STEPS_PER_RADIAN = 65_535 / math.tau
 _ONE_RING = 1 << 16
@@ -40,13 +40,13 @@ class Neighbours:
         angles = azimuths[self._rays[sample + 1]] - azimuths[self._rays[sample]]
         self.spacing = float(np.median(angles)) if len(sample) else 1 / _STEPS_PER_RADIAN
         self._widest = max(_WIDEST_GAP * self.spacing * _STEPS_PER_RADIAN, 1.0)
-        self.before, self.after = np.arange(len(ranges)), np.arange(len(ranges))
+        self.before, self.after = counted(len(ranges)), counted(len(ranges))
         _link_along(self._rays, self._keys, self._widest, self.before, self.after)
 
     @cached_property
     def across(self) -> tuple[Array, Array]:
         """Each ray's neighbours in the ring before its own, and in the ring after."""
-        below, above = np.arange(len(self.ranges)), np.arange(len(self.ranges))
+        below, above = counted(len(self.ranges)), counted(len(self.ranges))
         half_column = int(self.spacing * _STEPS_PER_RADIAN / 2)
         _link_across(self._rays, self._keys, self._widest, half_column, below, above)
         return below, above

@@ -8,6 +8,7 @@ from sensor_noise_ros.params.configuration import Configuration
 from ..settings import LidarSettings
 from . import angle_noise, link_budget, range_noise, sweep
 from .echoes import Echoes
+from .false_returns import edge_rays
 from .intensity_noise import noisy_intensities
 from .motion_distortion import distort
 from .neighbours import Neighbours
@@ -44,7 +45,9 @@ def rebinning() -> None:
 def detection() -> None:
     """Find rings, neighbours and signals, and the echoes that any effect by signal draws."""
     RingFinder().rings(polar.elevations_of(_XYZ), _RANGES)
-    Neighbours(_XYZ, _RANGES, _RANGES, np.zeros(4, np.uint16)).cosines()
+    neighbours = Neighbours(_XYZ, _RANGES, _RANGES, np.zeros(4, np.uint16))
+    neighbours.cosines()
+    edge_rays(neighbours)
     link_budget.link_budget(Rays(_RANGES, _RANGES), _settings().signal, 0.1)
     chosen_points(Rng(), "", 4, 0.5)
     polar.slide(_XYZ.copy(), _RANGES, range_noise.weak_ranges(_RANGES, _RANGES, 0.1, Rng()))
