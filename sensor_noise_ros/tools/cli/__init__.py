@@ -40,5 +40,5 @@ class _Group(click.Group):
 def main(ctx: click.Context) -> None:
     """Add real noise, distortion, latency and dropout to clean ROS 2 sensor data."""
     # These free one large message after another, in a process that is ours alone.
-    if ctx.invoked_subcommand in ("bag", "replay"):
+    if ctx.invoked_subcommand in ("bag", "demo", "replay"):
         keep_freed_memory()
