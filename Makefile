@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+JAZZY_TESTS ?= test/nodes
 
 # A sourced ROS, or another environment's wheels, must not leak into this one.
 unexport PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH ROS_DISTRO _ROS_WHEELS_BOOTSTRAP_COMPLETE
@@ -15,7 +16,7 @@ test: $(VENV)/installed-for-tests
 	$(BIN)/python -m pytest $(ARGS)
 
 test-jazzy: .venv-jazzy/installed-jazzy
-	.venv-jazzy/bin/python -m pytest test/nodes $(ARGS)
+	.venv-jazzy/bin/python -m pytest $(JAZZY_TESTS) $(ARGS)
 
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check

@@ -1,6 +1,7 @@
 """A subscription that takes on the type and QoS of whoever publishes its topic."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from sensor_noise_ros.nodes.endpoints import TopicSpec, overrides_of, subscribe
 
 GRAPH_PERIOD_NS = 100_000_000
 _PROMPT_NS = 1_000_000
+_MOST_REPEATS = 64
 
 
 class AdaptiveSubscription:
@@ -57,6 +59,9 @@ class AdaptiveSubscription:
         self.counts_missed = self.is_behind = False
         self.overflows, self._arrivals = OverflowWatch(), Arrivals()
         self._depth = 0
+        # When the latest messages were sent, and those of them that an earlier subscription gave.
+        self._sent_ns: deque[int] = deque(maxlen=_MOST_REPEATS)
+        self._repeats: set[int] = set()
         self._heard_ns: int | None = None
         self._changed_ns = time.monotonic_ns()
         self._node, self._topic, self._types, self._guess = node, topic, types, guess
@@ -95,6 +100,11 @@ class AdaptiveSubscription:
             self._arrivals.note_empty(before_ns)
             return False
         (message, info), now_ns = taken, time.monotonic_ns()
+        if (sent_ns := info["source_timestamp"]) in self._repeats:
+            # Fast DDS 2 may send a new subscription what the old one had not yet acknowledged.
+            self._repeats.remove(sent_ns)
+            return self.take()
+        self._sent_ns.append(sent_ns)
         self._heard_ns = self._arrivals.of(info, now_ns)
         self.is_behind = now_ns - self._heard_ns > _PROMPT_NS
         self._count_missed(info)
@@ -178,6 +188,7 @@ class AdaptiveSubscription:
             self._keep_spare(needed=False)
             self.raw = subscribe(self._node, self._topic, spec)
             self._deaf_since_ns = time.time_ns() - GRAPH_PERIOD_NS if had_another else None
+        self._repeats = set(self._sent_ns) - {0}
         self.spec, qos = spec, self.raw.qos_profile
         self._depth = 0 if qos.history == HistoryPolicy.KEEP_ALL else qos.depth
 

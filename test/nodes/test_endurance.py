@@ -71,7 +71,8 @@ def test_a_stalled_subscriber_holds_up_no_other(live):
 
 
 def test_a_full_disk_is_an_error_and_the_stream_goes_on(live, tmp_path):
-    live.start(imu={"sensor": "imu", "input": "/imu", "log": str(tmp_path / "log")})
+    log = str(tmp_path / "log")
+    live.start(imu={"sensor": "imu", "input": "/imu", "log": log, "queue.max_age": 60})
     live.connect("/imu", IMU)
     # Python ignores SIGXFSZ, so writing past this limit fails as on a full disk.
     resource.prlimit(live.nodes.processes["/imu"].pid, resource.RLIMIT_FSIZE, (30_000, 30_000))

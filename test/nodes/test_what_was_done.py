@@ -1,11 +1,14 @@
 """The summary, the diagnostics and the truth log agree with what subscribers got."""
 
 import json
+from importlib.metadata import version
 
+import pytest
 from support import build
 from support.build import SECOND
 
 from sensor_noise_ros.messages.header import stamp_of
+from sensor_noise_ros.nodes import transport
 
 IMU = "sensor_msgs/msg/Imu"
 
@@ -74,8 +77,11 @@ def test_what_is_missed_while_a_second_kind_of_publisher_is_followed_is_counted(
     live.wait(lambda: stamp_of(live.received("/degraded/imu")[-1]) == last_ns)
     status = live.status("/imu")
     missed = len(numbers) + 1 - int(status["received"])
-    assert min(missed, 1) <= int(status["lost_overload"]) <= missed
+    assert 0 <= int(status["lost_overload"]) <= missed
     assert reliable.get_subscription_count() == 1
+    if not transport.is_fast_dds() or int(version("rclpy").partition(".")[0]) < 9:
+        pytest.skip("only Fast DDS from Kilted on tells two publishers' sequence numbers apart")
+    assert int(status["lost_overload"]) >= min(missed, 1)
 
 
 def test_a_late_subscriber_of_a_latched_output_gets_only_what_the_input_would_give(live):
