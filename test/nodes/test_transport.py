@@ -100,8 +100,9 @@ def test_silence_is_explained(live):
 def test_full_hd_frames_get_through(live, reliable):
     if not transport.environment():
         pytest.skip("/dev/shm has no room for the profile")
-    if not reliable and (advice := transport.socket_advice()):
-        pytest.skip(advice)
+    limit = int(Path("/proc/sys/net/core/rmem_max").read_text()) if transport.is_cyclone() else None
+    if not reliable and limit and limit < 16 << 20:
+        pytest.skip("Cyclone DDS can lose a best-effort frame that net.core.rmem_max does not hold")
     live.start(camera={"sensor": "camera", "input": "/camera/image"})
     live.connect("/camera/image", IMAGE, reliable=reliable)
     pixels = np.full((1080, 1920, 4), 100, np.uint8)
