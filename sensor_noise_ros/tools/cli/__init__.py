@@ -1,5 +1,6 @@
 """The `sensor-noise` command. Each command imports its own needs, so that all start quickly."""
 
+import gc
 import signal
 from typing import Any
 
@@ -42,3 +43,7 @@ def main(ctx: click.Context) -> None:
     # These free one large message after another, in a process that is ours alone.
     if ctx.invoked_subcommand in ("bag", "demo", "replay"):
         keep_freed_memory()
+    # The demo is short and keeps its messages, so looking for garbage only takes time.
+    if ctx.invoked_subcommand == "demo":
+        gc.disable()
+        ctx.call_on_close(gc.enable)
