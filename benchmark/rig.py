@@ -33,6 +33,15 @@ import rclpy
 rclpy.init(args=["--ros-args", "-p", "use_sim_time:=true"])
 rclpy.spin(rclpy.create_node("bare"))
 """
+BARE_RELAY = """
+import rclpy
+from sensor_msgs.msg import Imu
+rclpy.init()
+node = rclpy.create_node("relay")
+output = node.create_publisher(Imu, "/degraded/imu/data", 400)
+node.create_subscription(Imu, "/imu/data", output.publish, 400)
+rclpy.spin(node)
+"""
 ONE_LINE = "import cv2, numba; numba.njit(lambda x: x + 1)(1)"
 NO_LATENCY = {"timing.latency": 0, "timing.latency_jitter": 0}
 
@@ -122,14 +131,27 @@ def sensor(kind, **params):
     return Configuration(kind, kind, {"input": f"/{kind}/data", **NO_LATENCY, **params})
 
 
-def beside(templates, seconds=15):
+def beside(templates, seconds=10):
     """Time an IMU's messages alone, and beside a camera that works."""
     streams = [("/imu/data", 200, *templates["imu"]), ("/camera/data", 30, *templates["camera"])]
     rows = []
-    for title, count in (("Alone", 1), ("Beside 1080p at 30 Hz", 2)) * 2:
-        (_, ages), *_ = ages_ms([sensor("imu"), sensor("camera")], streams[:count], seconds)
-        rows.append([title, *(f"{each:.2f}" for each in np.percentile(ages, [50, 99]))])
-    print_table(("An IMU at 200 Hz", "Median (ms)", "99 % (ms)"), rows)
+    for title in ("Our node", "A bare relay"):
+        with ExitStack() as stack:
+            rig = [sensor("camera"), sensor("imu")] if title == "Our node" else [sensor("camera")]
+            if len(rig) == 1:
+                started(stack, sys.executable, "-c", BARE_RELAY)
+            ages = [ages_ms(rig, streams[:count], seconds)[0][1] for count in (1, 2)]
+        rows.append(
+            [title, *(f"{ms:.2f}" for each in ages for ms in np.percentile(each, [50, 99]))]
+        )
+    titles = (
+        "An IMU at 200 Hz",
+        "Alone: median (ms)",
+        "99 %",
+        "Beside 1080p at 30 Hz: median",
+        "99 %",
+    )
+    print_table(titles, rows)
 
 
 def overload(templates, seconds=10):
@@ -142,10 +164,11 @@ def overload(templates, seconds=10):
     rate = round(2000 / work)
     for title, rig in (("default", camera), ("2 s", [camera[0].updated({"queue.max_age": 2})])):
         ((count, ages),) = ages_ms(rig, [("/camera/data", rate, *templates["camera"])], seconds)
-        late = (np.percentile(ages, [50, 99, 100]) - work) * rate / 1000
+        # The first frames are slow in themselves, as their memory is fresh.
+        late = (np.array([np.median(ages), ages[10:].max(), ages[:10].max()]) - work) * rate / 1000
         rows.append([title, f"{work:.0f}", rate, f"{len(ages)} of {count}", *np.round(late, 1)])
     titles = "queue.max_age", "One frame (ms)", "Rate (Hz)", "Delivered"
-    print_table((*titles, "Frame times late: median", "99 %", "Most"), rows)
+    print_table((*titles, "Frame times late: median", "Most", "In the first ten"), rows)
 
 
 def cpu_seconds_cold(*command):

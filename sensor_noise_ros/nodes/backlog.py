@@ -114,14 +114,15 @@ class Backlog:
             self._first_late = arrival_ns, waited_ns, stamp_of(message)
             return False
         since_ns, waited_then_ns, stamp_then_ns = self._first_late
-        if waited_ns <= max(waited_then_ns, _HARMLESS_NS) or len(self._starts) < 2:
+        if waited_ns <= _HARMLESS_NS or len(self._starts) < 2:
             return False
         # Both of the last two took too long, and the messages did not come in one heap.
         work_ns = min(now_ns - self._starts[1], self._starts[1] - self._starts[0])
         span_ns = stamp_of(message) - stamp_then_ns
         is_paced = step_ns > BURST_NS and 4 * (arrival_ns - since_ns) > max(span_ns, step_ns)
         is_slow = work_ns > max(step_ns, then_ns - arrival_ns)
-        return (is_paced and is_slow) or arrival_ns - since_ns > _BURST_NS
+        keeps_growing = waited_ns > waited_then_ns and arrival_ns - since_ns > _BURST_NS
+        return (is_paced and is_slow) or keeps_growing
 
     def _shed(self) -> None:
         message, _, size = self._queue.popleft()

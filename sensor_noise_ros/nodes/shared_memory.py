@@ -9,7 +9,7 @@ from pathlib import Path
 
 FOLDER = Path("/dev/shm")
 USUAL_BYTES = 64 << 20
-_MORE_BYTES, _MOST_BYTES, _LEAST_BYTES = 32 << 20, 256 << 20, 16 << 20
+_MORE_BYTES, _MOST_BYTES, _LEAST_BYTES = 16 << 20, 256 << 20, 16 << 20
 # A container has only 64 MiB unless it is given more, and a process whose segment does not fit dies
 # of a bus error. So room is left for the simulator's segment, and for the stack's.
 _OTHERS_BYTES = 192 << 20

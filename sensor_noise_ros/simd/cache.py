@@ -46,7 +46,8 @@ def _version(module: str) -> str:
         new = _imports(unread.pop()) - found
         found |= new
         unread += new
-    return hashlib.sha256(b"".join(map(_source, sorted(found)))).hexdigest()[:16]
+    sources = [numba.__version__.encode(), *map(_source, sorted(found))]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
 
 
 def _imports(module: str) -> set[str]:
