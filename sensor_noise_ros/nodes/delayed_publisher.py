@@ -78,7 +78,9 @@ class DelayedPublisher:
         with self._change:
             full = self._held_bytes > _MOST_HELD_BYTES
             for delivery in deliveries:
-                if full and delivery.role != "tf_static":
+                if not (delivery.delay_ns or self._outbox):
+                    self._deliver(delivery)
+                elif full and delivery.role != "tf_static":
                     self.shed += delivery.role == "data"
                     self._settle(delivery, False)
                 else:
@@ -124,5 +126,8 @@ class DelayedPublisher:
     def _publish_first(self) -> None:
         _, delivery = self._outbox.pop()
         self._held_bytes -= size_of(delivery.message)
+        self._deliver(delivery)
+
+    def _deliver(self, delivery: Delivery) -> None:
         self._settle(delivery, self._publish(delivery))
         self._last_delivery_ns = time.monotonic_ns()

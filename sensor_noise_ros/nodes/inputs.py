@@ -48,10 +48,8 @@ class Inputs:
         return [*found, self.data.raw] if with_data and self.data.raw else found
 
     def any_ready(self, ready: Collection[int]) -> bool:
-        """Tell whether any of those has a message."""
-        return internals.is_ready(self.data.raw, ready) or any(
-            internals.is_ready(each.raw, ready) for each in self._own.values()
-        )
+        """Tell whether any of those has a message, but for the data."""
+        return any(internals.is_ready(each.raw, ready) for each in self._own.values())
 
     def drain(self, ready: Collection[int]) -> None:
         """Take what waits on those, but for the data."""

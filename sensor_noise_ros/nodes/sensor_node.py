@@ -117,12 +117,14 @@ class SensorNode(Node):
     def work(self, ready: Collection[int]) -> None:
         """Take from the subscriptions that are ready, and degrade the next messages."""
         data = self._inputs.data
-        if not (self._inputs.any_ready(ready) or self.wake_ns <= time.monotonic_ns()):
+        has_data = internals.is_ready(data.raw, ready)
+        if not (has_data or self._inputs.any_ready(ready) or self.wake_ns <= time.monotonic_ns()):
             return
         with self._lock:
-            self._inputs.drain(ready)
-            self._observe()
-            has_data = internals.is_ready(data.raw, ready)
+            if len(ready) > has_data:
+                self._inputs.drain(ready)
+            if self._inputs.arrived:
+                self._observe()
             if has_data and not self._backlog:
                 data.take()
             now_ns, deadline_ns = time.monotonic_ns(), self._degrader.deadline_ns
@@ -270,13 +272,13 @@ class SensorNode(Node):
         if not self._start.lets_pass(self._backlog.first(now_ns, max_age_ns, take_more)):
             return False
         message, arrival_ns = self._backlog.start(now_ns)
-        self._health.note_size(size := size_of(message))
         if self._has_reserve:
             self._has_reserve = False
-            allocator.fit_reserve(size)
+            allocator.fit_reserve(size_of(message))
         self._delayed.read_clock()
         deliveries = self._degrader.process(message, self._delayed.time_at(arrival_ns), now_ns)
         self._send(deliveries, now_ns)
+        self._health.note_size(size_of(message))
         return True
 
     def _send(self, deliveries: list[Delivery], started_ns: int) -> None:

@@ -99,6 +99,9 @@ class SharedInputs:
 
     def work(self, ready: Collection[int]) -> None:
         """Hand out the messages that wait, and follow the publishers."""
+        if not self._topics:
+            self.wake_ns = time.monotonic_ns() + GRAPH_PERIOD_NS
+            return
         with self._lock:
             for each in self._topics.values():
                 if internals.is_ready(each.subscription.raw, ready):
