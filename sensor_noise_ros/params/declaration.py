@@ -3,7 +3,7 @@
 import enum
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from sensor_noise_ros.errors import SettingsError, suggestion
@@ -122,7 +122,7 @@ def group(members: type, **units: str) -> Any:
 
 def declared(settings: type) -> Mapping[str, Parameter]:
     """Return the parameters of a settings class by their dotted names."""
-    if "__dataclass_fields__" not in vars(settings):
+    if not is_dataclass(settings) or any(isinstance(e, Field) for e in vars(settings).values()):
         raise SettingsError(f"{settings.__name__} lacks the line @dataclass(frozen=True) above it.")
     found: dict[str, Parameter] = {}
     for member in fields(settings):

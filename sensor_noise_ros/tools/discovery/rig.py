@@ -58,7 +58,8 @@ def discover_rig(source: SourceSample, log: Callable[[str], None]) -> str:
     for sample in source.topics:
         sample.drop_malformed()
         if not names.is_valid_name(sample.topic):
-            sample.problem = sample.problem or "Its name is no ROS 2 topic name."
+            if sample.messages or not sample.problem:
+                sample.problem = "Its name is no ROS 2 topic name."
             sample.messages = []
     unread = sorted((s for s in source.unread if not is_degraded(s.topic)), key=lambda s: s.topic)
     others = [sample for sample in unread if looks_like_sensor(sample.topic, sample.type)]
