@@ -80,8 +80,10 @@ class Backlog:
         if max_age_ns or not (is_late and (len(self._queue) > 1 or add_another())):
             self._first_late = None
         else:
-            skips = now_ns < self._skips_until_ns or self._falls_behind(now_ns)
-            self._skips_until_ns, max_age_ns = (now_ns + _BURST_NS, 1) if skips else (0, 0)
+            # A fast stream's short waits must not keep the skipping going.
+            is_harmful = now_ns - self._queue[0][1] > _HARMLESS_NS
+            if (is_harmful and now_ns < self._skips_until_ns) or self._falls_behind(now_ns):
+                self._skips_until_ns, max_age_ns = now_ns + _BURST_NS, 1
         while now_ns - self._queue[0][1] > (max_age_ns or _OLDEST_NS):
             if len(self._queue) > 1:
                 self._shed()

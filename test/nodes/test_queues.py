@@ -158,7 +158,7 @@ def test_a_node_that_cannot_keep_up_delivers_on_time(load):
 
 def test_so_does_one_behind_a_simulation_that_runs_too_fast_for_it():
     waits = served(np.arange(1000) / 200, lambda _: 0.01, 1 / 30)
-    assert max(wait for number, wait in waits.items() if number > 200) <= 0.01
+    assert max(wait for number, wait in waits.items() if number > 200) <= 0.02 + 1e-9
 
 
 def test_messages_that_queue_behind_one_that_is_held_up_are_all_degraded():
